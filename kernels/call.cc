@@ -1,0 +1,129 @@
+#include "kernels/call.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "absl/synchronization/notification.h"
+#include "ops/status.h"
+#include "tensorflow/core/util/work_sharder.h"
+#ifdef RAGGED_EXT_CUDA
+#include "xla/stream_executor/stream.h"
+#endif
+
+namespace ragged_ext {
+namespace {
+
+// Tasks that threads claim one at a time. Unlike tf::Shard, the caller never waits for a helper
+// that has not started, which matters in tf.data, where the cores are already busy.
+class TaskQueue {
+ public:
+  TaskQueue(int64_t count, const std::function<void(int64_t)>& task)
+      : count_(count), task_(task), unfinished_(count) {}
+
+  void Work() {
+    for (int64_t index; (index = next_++) < count_;) {
+      try {
+        task_(index);
+      } catch (...) {
+        std::call_once(failed_, [&] { error_ = std::current_exception(); });
+      }
+      if (--unfinished_ == 0) done_.Notify();
+    }
+  }
+
+  void Wait() {
+    // The last task usually ends sooner than a sleeping thread could be woken.
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
+    while (unfinished_ > 0 && std::chrono::steady_clock::now() < deadline) {
+      std::this_thread::yield();
+    }
+    if (unfinished_ > 0) done_.WaitForNotification();
+    if (error_) std::rethrow_exception(error_);
+  }
+
+ private:
+  const int64_t count_;
+  const std::function<void(int64_t)>& task_;
+  std::atomic<int64_t> next_{0};
+  std::atomic<int64_t> unfinished_;
+  absl::Notification done_;
+  std::once_flag failed_;
+  std::exception_ptr error_;
+};
+
+}  // namespace
+
+tf::Tensor& Call::Output(int index, absl::Span<const int64_t> dims) {
+  tf::TensorShape shape;
+  Check(tf::TensorShape::BuildTensorShape(dims, &shape));
+  const tf::DataType dtype = op_->expected_output_dtype(index);
+  const int64_t element_bytes =
+      tf::DataTypeCanUseMemcpy(dtype) ? tf::DataTypeSize(dtype) : sizeof(tf::tstring);
+  Reserve(MultiplySizes(shape.num_elements(), element_bytes));
+  tf::Tensor* output = nullptr;
+  Check<OutOfMemory>(op_->allocate_output(index, shape, &output));
+  return *output;
+}
+
+void Call::Reserve(int64_t bytes) {
+  if (on_gpu_) return;
+  static const int64_t machine_bytes = int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGE_SIZE);
+  reserved_bytes_ = AddSizes(reserved_bytes_, bytes);
+  if (reserved_bytes_ > machine_bytes) {
+    Fail<OutOfMemory>("the result needs ", reserved_bytes_, " bytes or more, but this machine has ",
+                      machine_bytes);
+  }
+}
+
+void* Call::ScratchBytes(int64_t bytes) {
+  Reserve(bytes);
+  tf::Tensor& tensor = scratch_.emplace_back();
+  Check<OutOfMemory>(op_->allocate_temp(tf::DT_UINT8, {bytes}, &tensor));
+  return tensor.data();
+}
+
+int Call::Threads() const {
+  return std::max(1, std::min(op_->device()->tensorflow_cpu_worker_threads()->num_threads,
+                              tf::GetPerThreadMaxParallelism()));
+}
+
+void Call::ParallelFor(int64_t count, const std::function<void(int64_t)>& task) {
+  const int64_t helpers = std::min<int64_t>(count, Threads()) - 1;
+  if (helpers <= 0) {
+    for (int64_t index = 0; index < count; ++index) task(index);
+    return;
+  }
+  const auto queue = std::make_shared<TaskQueue>(count, task);
+  for (int64_t helper = 0; helper < helpers; ++helper) {
+    op_->device()->tensorflow_cpu_worker_threads()->workers->Schedule([queue] { queue->Work(); });
+  }
+  queue->Work();
+  queue->Wait();
+}
+
+void* Call::Stream() const {
+#ifdef RAGGED_EXT_CUDA
+  if (on_gpu_) return op_->op_device_context()->stream()->platform_specific_handle().stream;
+#endif
+  return nullptr;
+}
+
+Kernel::Kernel(tf::OpKernelConstruction* construction, std::string function)
+    : OpKernel(construction),
+      function_(std::move(function)),
+      on_gpu_(construction->device_type() == tf::DeviceType(tf::DEVICE_GPU)) {}
+
+void Kernel::Compute(tf::OpKernelContext* op) {
+  Call call(op, on_gpu_);
+  const absl::Status status = Guarded(function_, [&] { Run(call); });
+  if (!status.ok()) op->SetStatus(status);
+}
+
+}  // namespace ragged_ext

@@ -1,0 +1,63 @@
+"""Every use of TensorFlow's private API.
+
+The public ways to take a RaggedTensor apart and to build one cost ten times as much as a small
+kernel, so the fields are read and written directly. A build fits one TensorFlow minor version.
+"""
+
+from typing import Any
+
+import tensorflow as tf
+from tensorflow.python.eager import tape
+from tensorflow.python.framework.auto_control_deps_utils import register_read_only_resource_op
+
+__all__ = ["register_read_only_resource_op"]
+
+Partition = tf.experimental.RowPartition
+_Ragged = tf.RaggedTensor
+_new = object.__new__
+
+
+def unpack(tensor: Any) -> tuple[tf.Tensor, list[Partition]]:
+    """Returns the flat values and the row partitions, outermost first."""
+    partitions = []
+    while isinstance(tensor, _Ragged):
+        partitions.append(tensor._row_partition)
+        tensor = tensor._values
+    return tensor, partitions
+
+
+def repack(values: Any, partitions: list[Partition]) -> Any:
+    """Undoes `unpack`, with no check."""
+    for partition in reversed(partitions):
+        ragged = _new(_Ragged)
+        ragged._values = values
+        ragged._row_partition = partition
+        values = ragged
+    return values
+
+
+def new_partition(row_splits: tf.Tensor, uniform_length: int | None = None) -> Partition:
+    """Wraps row splits that a kernel made, with no check."""
+    partition = _new(Partition)
+    partition._row_splits = row_splits
+    partition._row_lengths = partition._value_rowids = partition._nrows = partition._nvals = None
+    partition._uniform_row_length = (
+        None if uniform_length is None else tf.constant(uniform_length, row_splits.dtype)
+    )
+    return partition
+
+
+def static_shape(tensor: tf.Tensor) -> tuple[int | None, ...] | None:
+    """As `tensor.shape`, without the cost of a TensorShape; None for an unknown rank."""
+    shape: tuple[int | None, ...] | None = tensor._shape_tuple()
+    return shape
+
+
+def watched_handle(variable: tf.Variable) -> tf.Tensor:
+    """Returns the variable's handle, telling gradient tapes and tf.function that it is read."""
+    graph = None if tf.executing_eagerly() else tf.compat.v1.get_default_graph()
+    if hasattr(graph, "watch_variable"):
+        graph.watch_variable(variable)  # type: ignore[union-attr]
+    if variable.trainable:
+        tape.variable_accessed(variable)
+    return variable.handle
