@@ -1,0 +1,82 @@
+# Installs what the scripts need, when it is missing. Source it from the repository's root.
+
+TOOLS=$PWD/build/tools
+# Debian keeps ICU's tools in sbin.
+export PATH=$PWD/.venv/bin:$PATH:/usr/sbin
+export TF_CPP_MIN_LOG_LEVEL=${TF_CPP_MIN_LOG_LEVEL:-2}
+if command -v ccache >/dev/null; then
+  export CMAKE_CXX_COMPILER_LAUNCHER=ccache
+fi
+
+# need_debian PACKAGE...: on other systems, the build says what is missing.
+need_debian() {
+  command -v apt-get >/dev/null || return 0
+  local package missing=() sudo=()
+  for package in "$@"; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
+      missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  [ "$(id -u)" = 0 ] || sudo=(sudo)
+  echo "Installing ${missing[*]} with apt-get"
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y "${missing[@]}"
+}
+
+need_toolchain() {
+  command -v "${CXX:-c++}" >/dev/null || need_debian g++
+  [ -n "${ICU_ROOT:-}" ] || need_debian libicu-dev
+}
+
+# need_python_group GROUP: installs one of pyproject.toml's dependency groups into .venv.
+need_python_group() {
+  if [ ! -x .venv/bin/pip ]; then
+    "${PYTHON:-python3}" -c 'import ensurepip' 2>/dev/null || need_debian python3-venv
+    "${PYTHON:-python3}" -m venv .venv
+    hash -r
+  fi
+  [ ".venv/$1.installed" -nt pyproject.toml ] && return 0
+  echo "Installing the Python packages of the group '$1' into .venv"
+  python -m pip install --quiet 'pip>=25.1'
+  python -m pip install --quiet --no-compile --group "$1"
+  touch ".venv/$1.installed"
+}
+
+# need_pip NAME REQUIREMENT...: installs PyPI packages under $TOOLS/NAME.
+need_pip() {
+  local prefix=$TOOLS/$1
+  shift
+  [ -e "$prefix/installed" ] && return 0
+  python -m pip install --quiet --upgrade --target "$prefix" "$@"
+  touch "$prefix/installed"
+}
+
+# need_conda NAME PACKAGE...: installs conda-forge packages under $TOOLS/NAME.
+need_conda() {
+  local prefix=$TOOLS/$1 conda
+  shift
+  [ -e "$prefix/installed" ] && return 0
+  if ! conda=$(command -v micromamba || command -v mamba || command -v conda); then
+    echo "Install micromamba, mamba or conda: $* must come from conda-forge." >&2
+    return 1
+  fi
+  echo "Installing $* from conda-forge"
+  "$conda" create --quiet --yes --prefix "$prefix" --override-channels -c conda-forge "$@"
+  touch "$prefix/installed"
+}
+
+# build_library FOLDER [PREFIX]: builds, and puts the library in PREFIX/tensorflow_ragged_ext.
+build_library() {
+  cmake -S . -B "$1" -G Ninja -DPython_EXECUTABLE="$PWD/.venv/bin/python" --log-level=WARNING
+  cmake --build "$1"
+  cmake --install "$1" --prefix "${2:-$PWD}"
+}
+
+# stage_library FOLDER: makes FOLDER/tree, a copy of the project with a library of its own.
+stage_library() {
+  rm -rf "$1/tree"
+  mkdir -p "$1/tree"
+  cp -r tensorflow_ragged_ext pip_package tests examples benchmarks pyproject.toml "$1/tree"
+  rm -f "$1/tree/tensorflow_ragged_ext/_ops.so"
+  build_library "$1" "$PWD/$1/tree"
+}
