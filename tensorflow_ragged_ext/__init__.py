@@ -1,3 +1,52 @@
 """Fused ops for ragged tensors, and Unicode normalization with offsets back to the source."""
 
-from tensorflow_ragged_ext import _library  # noqa: F401
+from tensorflow_ragged_ext import _copy_gradients, _row_gradients  # noqa: F401
+from tensorflow_ragged_ext._embedding import embedding_bag
+from tensorflow_ragged_ext._mapping import map_values
+from tensorflow_ragged_ext._packing import pack
+from tensorflow_ragged_ext._reductions import (
+    argmax,
+    argmin,
+    cumsum,
+    log_softmax,
+    reduce_max,
+    reduce_mean,
+    reduce_min,
+    reduce_sum,
+    reduce_variance,
+    softmax,
+)
+from tensorflow_ragged_ext._selection import boolean_mask, repeat, slice_rows, take_along_axis
+from tensorflow_ragged_ext._sorting import argsort, sort, top_k, unique
+from tensorflow_ragged_ext._specs import infer_concat_spec, infer_map_spec, infer_tile_spec
+from tensorflow_ragged_ext._structure import concat, stack, tile
+
+__all__ = [
+    "argmax",
+    "argmin",
+    "argsort",
+    "boolean_mask",
+    "concat",
+    "cumsum",
+    "embedding_bag",
+    "infer_concat_spec",
+    "infer_map_spec",
+    "infer_tile_spec",
+    "log_softmax",
+    "map_values",
+    "pack",
+    "reduce_max",
+    "reduce_mean",
+    "reduce_min",
+    "reduce_sum",
+    "reduce_variance",
+    "repeat",
+    "slice_rows",
+    "softmax",
+    "sort",
+    "stack",
+    "take_along_axis",
+    "tile",
+    "top_k",
+    "unique",
+]

@@ -34,7 +34,9 @@ def unknown_sizes(fn, *args):
 def session(fn, *args):
     arrays = [part.numpy() for part in tf.nest.flatten(args, expand_composites=True)]
     with tf.Graph().as_default(), tf.compat.v1.Session() as graph_session:
-        parts = [tf.compat.v1.placeholder(tf.as_dtype(a.dtype), a.shape) for a in map(_array, arrays)]
+        parts = [
+            tf.compat.v1.placeholder(tf.as_dtype(a.dtype), a.shape) for a in map(_array, arrays)
+        ]
         result = fn(*tf.nest.pack_sequence_as(args, parts, expand_composites=True))
         flat = tf.nest.flatten(result, expand_composites=True)
         fetched = graph_session.run(flat, dict(zip(parts, arrays, strict=True)))

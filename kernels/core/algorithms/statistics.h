@@ -1,0 +1,101 @@
+// Sum, mean, extremes and their places, and variance.
+#ifndef KERNELS_CORE_ALGORITHMS_STATISTICS_H_
+#define KERNELS_CORE_ALGORITHMS_STATISTICS_H_
+
+#include "kernels/core/algorithms/reduce_rows.h"
+
+namespace ragged_ext::RX_TARGET {
+
+// Subtracting the mean first keeps a large mean from cancelling the variance.
+template <class T>
+struct SquaredDeviations {
+  using Type = Wide<T>;
+  const T* values;
+  const Type* means;
+
+  template <class At>
+  RX_HD Vec<Type, At::kWidth> operator()(const At& at) const {
+    const auto deviation = at.Value(values) - at.RowValue(means);
+    return deviation * deviation;
+  }
+};
+
+// Each value's place in its row if it is the row's extreme, and otherwise a larger number.
+template <class T>
+struct PlacesOfExtreme {
+  using Type = SignedLike<Wide<T>>;
+  const T* values;
+  const Wide<T>* extremes;
+
+  template <class At>
+  RX_HD Vec<Type, At::kWidth> operator()(const At& at) const {
+    const auto value = at.Value(values);
+    const auto places = at.template Position<Type>();
+    const auto others =
+        value != value ? places : Splat<At::kWidth>(Extreme<false>::Identity<Type>());
+    return value == at.RowValue(extremes) ? places : others;
+  }
+};
+
+struct StorePlace {
+  int64_t* out;
+
+  template <int N, class V>
+  RX_HD void Write(int64_t, int64_t length, int64_t index, V place, int64_t count) const {
+    StoreFirst<N>(out + index, Convert<int64_t, N>(place) | -int64_t{length == 0}, count);
+  }
+};
+
+inline void CheckPlacesFit(const Splits& rows) {
+  if (rows.longest > INT32_MAX) {
+    Fail("a row has ", rows.longest, " values, but the limit is ", INT32_MAX);
+  }
+}
+
+inline void Reduce(Context& context, Rows input, DType dtype, Reduction reduction,
+                   const void* empty, void* out) {
+  const auto reduce = [&](auto tag, auto combine, auto source, bool mean) {
+    using T = typename decltype(tag)::Type;
+    const Wide<T> fill = empty ? Load<1>(static_cast<const T*>(empty)) : 0;
+    ReduceRows<decltype(combine)>(context, input.splits, input.width, source,
+                                  StoreIn<T>(out, fill, mean));
+  };
+  const auto values = [&](auto tag) {
+    using T = typename decltype(tag)::Type;
+    return Values<T>{static_cast<const T*>(input.data)};
+  };
+  switch (reduction) {
+    case Reduction::kSum:
+      return VisitForSum(dtype, [&](auto tag) { reduce(tag, Add(), values(tag), false); });
+    case Reduction::kMean:
+      return VisitFloat(dtype, [&](auto tag) { reduce(tag, Add(), values(tag), true); });
+    case Reduction::kMax:
+      return VisitForOrder(dtype,
+                           [&](auto tag) { reduce(tag, Extreme<true>(), values(tag), false); });
+    case Reduction::kMin:
+      return VisitForOrder(dtype,
+                           [&](auto tag) { reduce(tag, Extreme<false>(), values(tag), false); });
+    case Reduction::kVariance:
+      return VisitFloat(dtype, [&](auto tag) {
+        using T = typename decltype(tag)::Type;
+        const Wide<T>* means = RowTotals<Add, T>(context, input, values(tag), true);
+        reduce(tag, Add(), SquaredDeviations<T>{values(tag).values, means}, true);
+      });
+  }
+}
+
+inline void FindExtreme(Context& context, Rows input, DType dtype, bool largest, int64_t* out) {
+  CheckPlacesFit(input.splits);
+  VisitForOrder(dtype, [&](auto tag) {
+    using T = typename decltype(tag)::Type;
+    const Values<T> values{static_cast<const T*>(input.data)};
+    const Wide<T>* extremes = largest ? RowTotals<Extreme<true>, T>(context, input, values)
+                                      : RowTotals<Extreme<false>, T>(context, input, values);
+    ReduceRows<Extreme<false>>(context, input.splits, input.width,
+                               PlacesOfExtreme<T>{values.values, extremes}, StorePlace{out});
+  });
+}
+
+}  // namespace ragged_ext::RX_TARGET
+
+#endif  // KERNELS_CORE_ALGORITHMS_STATISTICS_H_

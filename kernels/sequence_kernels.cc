@@ -1,0 +1,324 @@
+// Kernels for the ops of ops/sequence_ops.cc.
+#include <algorithm>
+#include <string_view>
+
+#include "kernels/devices.h"
+#include "kernels/operands.h"
+#include "kernels/outputs.h"
+#include "ops/status.h"
+#include "tensorflow/core/framework/resource_mgr.h"
+#include "tensorflow/core/framework/resource_var.h"
+
+namespace ragged_ext {
+namespace {
+
+using Construction = tf::OpKernelConstruction;
+
+// The enumerator at the place of the attribute's value among `names`.
+template <class Enum>
+Enum Choice(Construction* c, const char* attribute, std::initializer_list<std::string_view> names) {
+  const auto name = Attribute<std::string>(c, attribute);
+  return static_cast<Enum>(std::find(names.begin(), names.end(), name) - names.begin());
+}
+
+// A kernel whose inputs `values` and `splits` are rows along one axis.
+class AxisKernel : public Kernel {
+ public:
+  explicit AxisKernel(Construction* c) : AxisKernel(c, Attribute<std::string>(c, "function")) {}
+  AxisKernel(Construction* c, std::string function)
+      : Kernel(c, std::move(function)),
+        axis_(c->HasAttr("axis") ? Attribute<int64_t>(c, "axis") : 0) {}
+
+ protected:
+  virtual void Run(Call& call, const Engine& engine, const AxisInput& input) const = 0;
+
+  int64_t axis_;
+
+ private:
+  void Run(Call& call) const final {
+    Run(call, EngineFor(call),
+        ReadAxis(call, Input(call, "values"), Inputs(call, "splits"), axis_));
+  }
+};
+
+OneOrEach OneOrEachOf(const tf::Tensor& tensor) {
+  return {Data<int64_t>(tensor), tensor.NumElements() != 1};
+}
+
+struct SliceKernel : AxisKernel {
+  explicit SliceKernel(Construction* c) : AxisKernel(c, "slice_rows") {}
+
+  void Run(Call& call, const Engine& engine, const AxisInput& input) const override {
+    const auto bound = [&](const char* name) {
+      CheckOneOrEach(DimsOf(Input(call, name)), name, input.rows.splits.rows, "row");
+      return OneOrEachOf(Input(call, name));
+    };
+    RaggedResult result(call, input.shape.inner, 1);
+    engine.slice(call, input.rows, bound("start"), bound("stop"), ElementBytes(input.dtype),
+                 result);
+    result.Finish();
+  }
+};
+
+struct MaskKernel : AxisKernel {
+  explicit MaskKernel(Construction* c) : AxisKernel(c, "boolean_mask") {}
+
+  void Run(Call& call, const Engine& engine, const AxisInput& input) const override {
+    const tf::Tensor& mask = Input(call, "mask");
+    MergeDims({input.rows.splits.items}, "the items of data", DimsOf(mask), "mask");
+    RaggedResult result(call, input.shape.inner, 1);
+    engine.mask(call, input.rows, Data<uint8_t>(mask), ElementBytes(input.dtype), result);
+    result.Finish();
+  }
+};
+
+struct RepeatKernel : AxisKernel {
+  explicit RepeatKernel(Construction* c) : AxisKernel(c, "repeat") {}
+
+  void Run(Call& call, const Engine& engine, const AxisInput& input) const override {
+    const tf::Tensor& repeats = Input(call, "repeats");
+    CheckRepeats(DimsOf(repeats), input.rows.splits.items);
+    RaggedResult result(call, input.shape.inner, 1);
+    engine.repeat(call, input.rows, OneOrEachOf(repeats), ElementBytes(input.dtype), result);
+    result.Finish();
+  }
+};
+
+template <bool kGradient>
+struct TakeKernel : AxisKernel {
+  explicit TakeKernel(Construction* c) : AxisKernel(c, "take_along_axis") {}
+
+  void Run(Call& call, const Engine& engine, const AxisInput& input) const override {
+    const tf::Tensor& tensor = Input(call, "indices");
+    const AxisInput indices =
+        ReadAxis(call, tensor, Inputs(call, "index_splits"), axis_, "the row splits of indices");
+    const Dims dims = TakeDims(input.shape, indices.shape);
+    const TakeJob job{input.rows, IndicesOf(tensor), indices.rows.splits,
+                      !indices.shape.inner.empty()};
+    if constexpr (kGradient) {
+      const tf::Tensor& gradient = Input(call, "gradient");
+      MergeDims(DimsOf(gradient), "the gradient", dims, "the result");
+      engine.take_gradient(call, job, DTypeOf(gradient.dtype()), gradient.data(),
+                           call.Output(0, input.shape.values).data());
+    } else {
+      CopiedValues out(call, 0, dims);
+      engine.take(call, job, ElementBytes(input.dtype), out.data());
+      out.Finish();
+    }
+  }
+};
+
+class PackKernel : public Kernel {
+ public:
+  explicit PackKernel(Construction* c)
+      : Kernel(c, "pack"),
+        pad_left_(Attribute<bool>(c, "pad_left")),
+        truncate_left_(Attribute<bool>(c, "truncate_left")) {}
+
+  void Run(Call& call) const override {
+    const Tensors values = Inputs(call, "values"), splits = Inputs(call, "splits");
+    const int64_t length = ScalarInput(call, "length");
+    const Dims dims = PackDims(PackSegments(DimsOf(values), DimsOf(splits)), length);
+    const auto filler = [&](const char* name, bool several) {
+      const Tensors given = Inputs(call, name);
+      if (given.empty()) return Filler{};
+      return Filler{given[0]->data(),
+                    FillerItems(DimsOf(*given[0]), name, {dims.begin() + 2, dims.end()}, several),
+                    given[0]->dims() == 0};
+    };
+    PackJob job{{},
+                length,
+                filler("start", true),
+                filler("separator", true),
+                filler("end", true),
+                filler("pad_value", false),
+                pad_left_,
+                truncate_left_};
+    CheckRoomForSpecials(length, job.start.items, job.separator.items, job.end.items,
+                         values.size());
+    for (size_t i = 0; i < values.size(); ++i) {
+      const std::string what = "the row splits of segments[" + std::to_string(i) + "]";
+      job.segments.push_back(ReadAxis(call, *values[i], {splits[i]}, 0, what).rows);
+    }
+    CopiedValues out(call, 0, dims);
+    uint8_t* mask = Data<uint8_t>(call.Output(1, {dims[0], length}));
+    uint32_t* segment_ids = Data<uint32_t>(call.Output(2, {dims[0], length}));
+    EngineFor(call).pack(call, job, ElementBytes(values[0]->dtype()), out.data(), mask,
+                         segment_ids);
+    out.Finish();
+  }
+
+ private:
+  bool pad_left_, truncate_left_;
+};
+
+struct ReduceKernel : AxisKernel {
+  explicit ReduceKernel(Construction* c)
+      : AxisKernel(c),
+        reduction(Choice<Reduction>(
+            c, "function",
+            {"reduce_sum", "reduce_mean", "reduce_max", "reduce_min", "reduce_variance"})) {}
+
+  void Run(Call& call, const Engine& engine, const AxisInput& input) const override {
+    const tf::Tensor& empty = Input(call, "empty");
+    MergeDims(DimsOf(empty), "empty", {}, "a scalar");
+    engine.reduce(call, input.rows, DTypeOf(input.dtype), reduction, empty.data(),
+                  call.Output(0, input.shape.Reduced()).data());
+  }
+
+  Reduction reduction;
+};
+
+struct SpreadKernel : AxisKernel {
+  explicit SpreadKernel(Construction* c) : AxisKernel(c, "reduce_sum") {}
+
+  void Run(Call& call, const Engine& engine, const AxisInput& input) const override {
+    const tf::Tensor& row_values = Input(call, "row_values");
+    const Dims dims = SpreadDims(input.shape, DimsOf(row_values));
+    CopiedValues out(call, 0, dims);
+    const int64_t width = Product({dims.begin() + axis_ + 1, dims.end()});
+    engine.spread(call, {row_values.data(), input.rows.splits, width},
+                  ElementBytes(row_values.dtype()), out.data());
+    out.Finish();
+  }
+};
+
+struct FindExtremeKernel : AxisKernel {
+  explicit FindExtremeKernel(Construction* c)
+      : AxisKernel(c), largest(Attribute<std::string>(c, "function") == "argmax") {}
+
+  void Run(Call& call, const Engine& engine, const AxisInput& input) const override {
+    engine.find_extreme(call, input.rows, DTypeOf(input.dtype), largest,
+                        Data<int64_t>(call.Output(0, input.shape.Reduced())));
+  }
+
+  bool largest;
+};
+
+struct SoftmaxKernel : AxisKernel {
+  explicit SoftmaxKernel(Construction* c)
+      : AxisKernel(c), logarithm(Attribute<std::string>(c, "function") == "log_softmax") {}
+
+  void Run(Call& call, const Engine& engine, const AxisInput& input) const override {
+    engine.softmax(call, input.rows, DTypeOf(input.dtype), logarithm,
+                   call.Output(0, input.shape.values).data());
+  }
+
+  bool logarithm;
+};
+
+struct CumsumKernel : AxisKernel {
+  explicit CumsumKernel(Construction* c)
+      : AxisKernel(c, "cumsum"),
+        exclusive(Attribute<bool>(c, "exclusive")),
+        reverse(Attribute<bool>(c, "reverse")) {}
+
+  void Run(Call& call, const Engine& engine, const AxisInput& input) const override {
+    engine.cumsum(call, input.rows, DTypeOf(input.dtype), exclusive, reverse,
+                  call.Output(0, input.shape.values).data());
+  }
+
+  bool exclusive, reverse;
+};
+
+struct EmbeddingBagKernel : AxisKernel {
+  explicit EmbeddingBagKernel(Construction* c)
+      : AxisKernel(c, "embedding_bag"),
+        combiner(Choice<Combiner>(c, "combiner", {"sum", "mean", "sqrtn", "max"})) {}
+
+  void Run(Call& call, const Engine& engine, const AxisInput& ids) const override {
+    const tf::Tensor& params = call.Input(0);
+    if (params.dtype() != tf::DT_RESOURCE) return Pool(call, engine, params, ids);
+    MergeDims(DimsOf(params), "the handle of params", {}, "a scalar");
+    tf::core::RefCountPtr<tf::Var> variable;
+    Check(tf::LookupResource(call.op(), *Data<tf::ResourceHandle>(params), &variable));
+    const tf::tf_shared_lock lock(*variable->mu());
+    if (!variable->is_initialized) Fail("params is not initialized");
+    Pool(call, engine, *variable->tensor(), ids);
+  }
+
+  void Pool(Call& call, const Engine& engine, const tf::Tensor& params,
+            const AxisInput& ids) const {
+    const Tensors weights = Inputs(call, "weights");
+    const tf::DataType dtype = call.op()->expected_output_dtype(0);
+    if (params.dtype() != dtype || (!weights.empty() && weights[0]->dtype() != dtype)) {
+      Fail("params and weights must have dtype ", tf::DataTypeString(dtype));
+    }
+    const Dims table = DimsOf(params), dims = BagDims(table, ids.shape, DimsOf(weights));
+    const BagJob job{params.data(),
+                     table[0],
+                     Product({table.begin() + 1, table.end()}),
+                     {ids.rows.data, ids.dtype == tf::DT_INT64},
+                     ids.rows.splits,
+                     weights.empty() ? nullptr : weights[0]->data(),
+                     combiner};
+    engine.embedding_bag(call, job, DTypeOf(params.dtype()), call.Output(0, dims).data());
+  }
+
+  Combiner combiner;
+};
+
+// The rows as the sort reads them: strings as views.
+Rows Sortable(Call& call, const AxisInput& input) {
+  if (input.dtype != tf::DT_STRING) return input.rows;
+  const int64_t count = Product(input.shape.values);
+  auto* views = call.Scratch<std::string_view>(count);
+  std::uninitialized_copy_n(static_cast<const tf::tstring*>(input.rows.data), count, views);
+  return {views, input.rows.splits, input.rows.width};
+}
+
+struct ArgsortKernel : AxisKernel {
+  explicit ArgsortKernel(Construction* c)
+      : AxisKernel(c, "argsort"), descending(Attribute<bool>(c, "descending")) {}
+
+  void Run(Call& call, const Engine& engine, const AxisInput& input) const override {
+    engine.argsort(call, Sortable(call, input), DTypeOf(input.dtype), descending,
+                   Data<int32_t>(call.Output(0, input.shape.values)));
+  }
+
+  bool descending;
+};
+
+struct TopKKernel : AxisKernel {
+  explicit TopKKernel(Construction* c) : AxisKernel(c, "top_k") {}
+
+  void Run(Call& call, const Engine& engine, const AxisInput& input) const override {
+    const int64_t k = ScalarInput(call, "k");
+    CheckK(k);
+    RaggedResult result(call, input.shape.inner, 1);
+    engine.top_k(call, Sortable(call, input), DTypeOf(input.dtype), k, result);
+    result.Finish();
+  }
+};
+
+struct UniqueKernel : AxisKernel {
+  explicit UniqueKernel(Construction* c) : AxisKernel(c, "unique") {}
+
+  void Run(Call& call, const Engine& engine, const AxisInput& input) const override {
+    RaggedResult result(call, {}, 1);
+    engine.unique(call, Sortable(call, input), DTypeOf(input.dtype), result);
+    result.Finish();
+  }
+};
+
+const bool kRegistered[] = {
+    Register<SliceKernel>("RaggedExt>Slice"),
+    Register<MaskKernel>("RaggedExt>Mask"),
+    Register<RepeatKernel>("RaggedExt>Repeat"),
+    Register<TakeKernel<false>>("RaggedExt>Take"),
+    Register<TakeKernel<true>>("RaggedExt>TakeGrad"),
+    Register<PackKernel>("RaggedExt>Pack", {"length"}),
+    Register<ReduceKernel>("RaggedExt>Reduce", {"empty"}),
+    Register<SpreadKernel>("RaggedExt>Spread"),
+    Register<FindExtremeKernel>("RaggedExt>FindExtreme"),
+    Register<SoftmaxKernel>("RaggedExt>Softmax"),
+    Register<CumsumKernel>("RaggedExt>Cumsum"),
+    Register<EmbeddingBagKernel>("RaggedExt>EmbeddingBag"),
+    Register<EmbeddingBagKernel>("RaggedExt>VariableEmbeddingBag", {"params"}),
+    Register<ArgsortKernel>("RaggedExt>Argsort"),
+    Register<TopKKernel>("RaggedExt>TopK", {"k"}),
+    Register<UniqueKernel>("RaggedExt>Unique"),
+};
+
+}  // namespace
+}  // namespace ragged_ext

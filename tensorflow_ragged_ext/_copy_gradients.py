@@ -1,0 +1,176 @@
+"""Gradients of the ops that only move values. Each is linear, so its adjoint's is the op again."""
+
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from tensorflow_ragged_ext import _native
+from tensorflow_ragged_ext._dtypes import by_parts
+
+Gradients = list[Any]
+
+_LAYOUT = ("ragged_ranks", "row_lengths")
+_CONCAT = (*_LAYOUT, "ragged_rank", "axis", "function", "prepend", "append")
+_ALIGN = (*_LAYOUT, "ragged_rank", "broadcast", "function", "operand_names")
+
+
+def attributes(op: tf.Operation, *names: str) -> dict[str, Any]:
+    return {name: op.get_attr(name) for name in names}
+
+
+def leading(op: tf.Operation, *gradients: Any) -> Gradients:
+    """The gradients for the first inputs, and None for the rest."""
+    return [*gradients, *[None] * (len(op.inputs) - len(gradients))]
+
+
+def trailing(op: tf.Operation, gradient: Any) -> Gradients:
+    """The gradient for the last input, and None for the rest."""
+    return [*[None] * (len(op.inputs) - 1), gradient]
+
+
+def _add_up(adjoint: Callable[[tf.Tensor], tf.Tensor], gradient: Any) -> tf.Tensor:
+    """Runs an adjoint that adds, for which there are only float32 and float64 kernels."""
+    gradient = tf.convert_to_tensor(gradient)
+    if gradient.dtype in (tf.float16, tf.bfloat16):
+        return tf.cast(adjoint(tf.cast(gradient, tf.float32)), gradient.dtype)
+    return by_parts(adjoint, gradient)
+
+
+@tf.RegisterGradient("RaggedExt>Tile")
+def _tile(op: tf.Operation, gradient: Any, *_: Any) -> Gradients:
+    values, *splits, multiples = op.inputs
+    layout = attributes(op, *_LAYOUT)
+    return leading(
+        op, _add_up(lambda g: _native.tile_grad(values, splits, multiples, g, **layout), gradient)
+    )
+
+
+@tf.RegisterGradient("RaggedExt>TileGrad")
+def _tile_grad(op: tf.Operation, gradient: Any) -> Gradients:
+    _, *splits, multiples, _ = op.inputs
+    return trailing(op, _native.tile(gradient, splits, multiples, **attributes(op, *_LAYOUT))[0])
+
+
+@tf.RegisterGradient("RaggedExt>Concat")
+def _concat(op: tf.Operation, gradient: Any, *_: Any) -> Gradients:
+    count, inputs = op.get_attr("N"), list(op.inputs)
+
+    def split(part: tf.Tensor) -> Any:
+        return _native.concat_grad(inputs[:count], inputs[count:], part, **attributes(op, *_CONCAT))
+
+    return leading(op, *by_parts(split, tf.convert_to_tensor(gradient)))
+
+
+@tf.RegisterGradient("RaggedExt>ConcatGrad")
+def _concat_grad(op: tf.Operation, *gradients: Any) -> Gradients:
+    splits = list(op.inputs)[len(gradients) : -1]
+    values = [tf.convert_to_tensor(gradient) for gradient in gradients]
+    joined = _native.concat(values, splits, Toutput_splits=tf.int64, **attributes(op, *_CONCAT))
+    return trailing(op, joined[0])
+
+
+@tf.RegisterGradient("RaggedExt>Align")
+def _align(op: tf.Operation, *gradients: Any) -> Gradients:
+    options, inputs = attributes(op, *_ALIGN), list(op.inputs)
+    count = len(options["ragged_ranks"])
+
+    def undo(i: int) -> Any:
+        if gradients[i] is None or not (inputs[i].dtype.is_floating or inputs[i].dtype.is_complex):
+            return None
+        if options["ragged_ranks"][i] == options["ragged_rank"] > 0:
+            return gradients[i]
+        return by_parts(
+            lambda g: _native.align_grad(inputs[:count], inputs[count:], g, operand=i, **options),
+            tf.convert_to_tensor(gradients[i]),
+        )
+
+    return leading(op, *map(undo, range(count)))
+
+
+@tf.RegisterGradient("RaggedExt>AlignGrad")
+def _align_grad(op: tf.Operation, gradient: Any) -> Gradients:
+    options, inputs, i = attributes(op, *_ALIGN), list(op.inputs)[:-1], op.get_attr("operand")
+    count = len(options["ragged_ranks"])
+    inputs[i] = tf.convert_to_tensor(gradient)
+    aligned = _native.align(inputs[:count], inputs[count:], Toutput_splits=tf.int64, **options)
+    return trailing(op, aligned[0][i])
+
+
+@tf.RegisterGradient("RaggedExt>CheckElementwise")
+def _check_elementwise(op: tf.Operation, gradient: Any) -> Gradients:
+    return leading(op, gradient)
+
+
+def _take_arguments(op: tf.Operation) -> tuple[list[tf.Tensor], tf.Tensor, list[tf.Tensor]]:
+    count, inputs = len(op.get_attr("Tsplits")), list(op.inputs)
+    after = inputs[2 + count :][: len(op.get_attr("Tindex_splits"))]
+    return inputs[1 : 1 + count], inputs[1 + count], after
+
+
+@tf.RegisterGradient("RaggedExt>Take")
+def _take(op: tf.Operation, gradient: Any) -> Gradients:
+    arguments, axis = (op.inputs[0], *_take_arguments(op)), op.get_attr("axis")
+    return leading(op, _add_up(lambda g: _native.take_grad(*arguments, g, axis), gradient))
+
+
+@tf.RegisterGradient("RaggedExt>TakeGrad")
+def _take_grad(op: tf.Operation, gradient: Any) -> Gradients:
+    return trailing(op, _native.take(gradient, *_take_arguments(op), op.get_attr("axis")))
+
+
+def _numbered(count: tf.Tensor) -> tf.Tensor:
+    return tf.range(count, dtype=tf.int64)
+
+
+def _selection(select: Callable[..., Any]) -> Callable[..., Gradients]:
+    """Selecting from the items' numbers shows where each item of the gradient belongs."""
+
+    def gradient_of(op: tf.Operation, gradient: Any, *_: Any) -> Gradients:
+        values, *arguments = op.inputs
+        picked = select(_numbered(tf.shape(values, tf.int64)[0]), *arguments)[0]
+        return leading(
+            op, _add_up(lambda g: _native.take_grad(values, [], picked, [], g), gradient)
+        )
+
+    return gradient_of
+
+
+tf.RegisterGradient("RaggedExt>Slice")(_selection(_native.slice_rows))
+tf.RegisterGradient("RaggedExt>Mask")(_selection(_native.mask))
+tf.RegisterGradient("RaggedExt>Repeat")(_selection(_native.repeat))
+
+
+@tf.RegisterGradient("RaggedExt>Pack")
+def _pack(op: tf.Operation, gradient: Any, *_: Any) -> Gradients:
+    count, inputs = op.get_attr("N"), list(op.inputs)
+    sources = inputs[:count] + inputs[2 * count + 1 :]
+    gradient = tf.convert_to_tensor(gradient)
+    item = tf.shape(gradient, tf.int64)[2:]
+    several = [source.shape.rank == gradient.shape.rank - 1 for source in sources]
+    sizes = [
+        tf.shape(source, tf.int64)[0] if many else tf.constant(1, tf.int64)
+        for source, many in zip(sources, several, strict=True)
+    ]
+    # Number 0 is for default padding, which is all zeros.
+    total = tf.add_n(sizes) + 1
+    numbers = tf.split(_numbered(total), tf.stack([1, *sizes]))[1:]
+    given = (n if many else n[0] for n, many in zip(numbers[count:], several[count:], strict=True))
+    specials = [
+        [next(given)] if op.get_attr(f"has_{name}") else []
+        for name in ("start", "separator", "end", "pad_value")
+    ]
+    options = attributes(op, "pad_left", "truncate_left")
+    picked = _native.pack(
+        numbers[:count], inputs[count : 2 * count], inputs[2 * count], *specials, **options
+    )[0]
+    flat = tf.reshape(gradient, tf.concat([[tf.size(picked, tf.int64)], item], 0))
+    like = tf.zeros(tf.concat([[total], item], 0), tf.bool)
+    sums = _add_up(lambda g: _native.take_grad(like, [], tf.reshape(picked, [-1]), [], g), flat)
+    parts = [
+        part if many else tf.reduce_sum(part) if source.shape.rank == 0 else part[0]
+        for part, source, many in zip(
+            tf.split(sums, tf.stack([1, *sizes]))[1:], sources, several, strict=True
+        )
+    ]
+    return [*parts[:count], *[None] * (count + 1), *parts[count:]]

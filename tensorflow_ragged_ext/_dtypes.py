@@ -1,0 +1,113 @@
+"""Which dtype operands share, and how Python values take it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tensorflow_ragged_ext._arguments import AnyTensor, TensorLike, convert, has_dtype
+from tensorflow_ragged_ext._internals import repack, unpack
+
+FLOATS = (tf.float32, tf.float64, tf.float16, tf.bfloat16)
+
+
+def cast(tensor: AnyTensor, dtype: tf.DType) -> AnyTensor:
+    if tensor.dtype is dtype:
+        return tensor
+    values, partitions = unpack(tensor)
+    return repack(tf.cast(values, dtype), partitions)
+
+
+def convert_as(function: str, name: str, value: TensorLike, dtype: tf.DType) -> AnyTensor:
+    """Converts a Python or NumPy value to `dtype`, unless that would change what it means."""
+    if tf.is_tensor(value):
+        tensor = convert(value)
+    elif type(value) is int and -128 <= value <= 127 and dtype in _HOLD_SMALL_INTEGERS:
+        return tf.constant(value, dtype)
+    else:
+        if isinstance(value, np.ndarray | np.generic) and value.size:
+            value = value.tolist()
+        if dtype.is_integer:
+            _check_range(function, name, value, dtype)
+        tensor = convert(value, dtype)
+        if has_dtype(value):
+            tensor = cast(tensor, dtype)
+    if tensor.dtype is not dtype:
+        raise TypeError(
+            f"{function}: {name} has dtype {tensor.dtype.name}, but must have dtype {dtype.name}"
+        )
+    return tensor
+
+
+_HOLD_SMALL_INTEGERS = (tf.int32, tf.int64, *FLOATS)
+
+
+def _check_range(function: str, name: str, value: Any, dtype: tf.DType) -> None:
+    # TensorFlow would wrap these around.
+    for number in tf.nest.flatten(value):
+        if isinstance(number, int) and not dtype.min <= number <= dtype.max:
+            raise TypeError(f"{function}: {name} holds {number}, which {dtype.name} cannot")
+
+
+def convert_all(function: str, name: str, operands: Sequence[TensorLike]) -> list[AnyTensor]:
+    """Converts operands to one dtype. Floats are promoted, and Python values follow the rest."""
+    typed = {i: convert(operand) for i, operand in enumerate(operands) if has_dtype(operand)}
+    if not operands:
+        raise ValueError(f"{function}: there are no operands")
+    if not typed:
+        dtype = _guess_dtype([convert(operand) for operand in operands])
+    else:
+        first = next(iter(typed))
+        dtype = typed[first].dtype
+        for i, tensor in typed.items():
+            if tensor.dtype is dtype:
+                continue
+            if dtype not in FLOATS or tensor.dtype not in FLOATS:
+                raise TypeError(
+                    f"{function}: dtypes differ: {name}[{first}] has {typed[first].dtype.name} "
+                    f"and {name}[{i}] has {tensor.dtype.name}"
+                )
+            dtype = promote(dtype, tensor.dtype)
+    return [
+        cast(typed[i], dtype) if i in typed else convert_as(function, f"{name}[{i}]", value, dtype)
+        for i, value in enumerate(operands)
+    ]
+
+
+def _guess_dtype(tensors: list[AnyTensor]) -> tf.DType:
+    # An empty list converts to float32, which says nothing about the others.
+    dtypes = [t.dtype for t in tensors if unpack(t)[0].shape.num_elements() != 0]
+    return max(dtypes, key=lambda d: (d.is_complex, d.is_floating, d.size), default=tf.float32)
+
+
+def promote(a: tf.DType, b: tf.DType) -> tf.DType:
+    """The narrowest float type that holds two different ones."""
+    return tf.float64 if tf.float64 in (a, b) else tf.float32
+
+
+def to_indices(function: str, name: str, value: TensorLike) -> AnyTensor:
+    """Converts integers of any dtype to int32 or int64."""
+    tensor = convert(value, tf.int64)
+    if tensor.dtype is tf.int64 or tensor.dtype is tf.int32:
+        return tensor
+    if not tensor.dtype.is_integer:
+        raise TypeError(f"{function}: {name} must hold integers, not {tensor.dtype.name}")
+    if tensor.dtype is tf.uint64:
+        tensor = tf.minimum(tensor, tf.int64.max)
+    return cast(tensor, tf.int64)
+
+
+def to_int64(function: str, name: str, value: TensorLike) -> Any:
+    """As `to_indices`, for an op's int64 input. Ops convert a Python int fastest themselves."""
+    if type(value) is int:
+        return max(-(2**63) + 1, min(value, 2**63 - 1))
+    return cast(to_indices(function, name, value), tf.int64)
+
+
+def by_parts(linear: Callable[..., Any], *tensors: tf.Tensor) -> Any:
+    """Applies a linear function of real tensors to tensors that may be complex."""
+    if not tensors[0].dtype.is_complex:
+        return linear(*tensors)
+    real, imaginary = (linear(*map(part, tensors)) for part in (tf.math.real, tf.math.imag))
+    return tf.nest.map_structure(tf.complex, real, imaginary)

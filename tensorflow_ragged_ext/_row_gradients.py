@@ -1,0 +1,154 @@
+"""Gradients of the reductions and scans, in terms of those same ops, so of any order."""
+
+from typing import Any
+
+import tensorflow as tf
+
+from tensorflow_ragged_ext import _native
+from tensorflow_ragged_ext._copy_gradients import Gradients, leading, trailing
+from tensorflow_ragged_ext._dtypes import by_parts
+from tensorflow_ragged_ext._internals import register_read_only_resource_op
+
+for _name in ("Argsort", "FindExtreme", "TopK", "Unique"):
+    tf.no_gradient(f"RaggedExt>{_name}")
+register_read_only_resource_op("RaggedExt>VariableEmbeddingBag")
+
+
+class _Rows:
+    """The rows that an op worked along. Its input `first` has the values, and the splits follow."""
+
+    def __init__(self, op: tf.Operation, first: int = 0) -> None:
+        self.values = op.inputs[first]
+        self.splits = list(op.inputs)[first + 1 :][: len(op.get_attr("Tsplits"))]
+        self.axis = op.get_attr("axis")
+
+    def spread(self, row_values: tf.Tensor) -> tf.Tensor:
+        return _native.spread(self.values, self.splits, row_values, self.axis)
+
+    def sum(self, values: tf.Tensor, function: str = "reduce_sum") -> tf.Tensor:
+        return by_parts(lambda v: _native.reduce(v, self.splits, 0, function, self.axis), values)
+
+    def lengths(self, like: tf.Tensor) -> tf.Tensor:
+        """The row lengths, in a shape that broadcasts against results like `like`."""
+        if not self.splits:
+            return tf.shape(self.values, tf.int64)[self.axis]
+        return _with_rank_of(self.splits[0][1:] - self.splits[0][:-1], like)
+
+    def share(self, gradient: tf.Tensor, chosen: tf.Tensor) -> tf.Tensor:
+        """Divides each row's gradient evenly among its chosen values."""
+        counts = self.sum(tf.cast(chosen, tf.int32))
+        return tf.where(chosen, self.spread(_divide(gradient, tf.maximum(counts, 1))), 0)
+
+
+def _with_rank_of(tensor: tf.Tensor, like: tf.Tensor) -> tf.Tensor:
+    if tensor.shape.rank is not None and tensor.shape.rank == like.shape.rank:
+        return tensor
+    ones = tf.ones([tf.rank(like) - tf.rank(tensor)], tf.int64)
+    return tf.reshape(tensor, tf.concat([tf.shape(tensor, tf.int64), ones], 0))
+
+
+def _wide(dtype: tf.DType) -> tf.DType:
+    """Counts and sums of weights can overflow float16."""
+    return tf.float64 if dtype == tf.float64 else tf.float32
+
+
+def _divide(tensor: tf.Tensor, divisor: tf.Tensor) -> tf.Tensor:
+    wide = _wide(tensor.dtype)
+    quotient = tf.math.divide_no_nan(tf.cast(tensor, wide), tf.cast(divisor, wide))
+    return tf.cast(quotient, tensor.dtype)
+
+
+def _wants_last(op: tf.Operation) -> bool:
+    """Whether the last input may need a gradient. A tape lists those that do not."""
+    return len(op.inputs) - 1 not in (getattr(op, "skip_input_indices", None) or ())
+
+
+def _function(op: tf.Operation, attribute: str = "function") -> str:
+    return str(tf.compat.as_str(op.get_attr(attribute)))
+
+
+@tf.RegisterGradient("RaggedExt>Reduce")
+def _reduce(op: tf.Operation, gradient: Any) -> Gradients:
+    rows, function, gradient = _Rows(op), _function(op), tf.convert_to_tensor(gradient)
+    values = rows.values
+    if function == "reduce_sum":
+        result = rows.spread(gradient)
+    elif function in ("reduce_max", "reduce_min"):
+        result = rows.share(gradient, tf.equal(values, rows.spread(op.outputs[0])))
+    else:
+        result = rows.spread(_divide(gradient, rows.lengths(gradient)))
+        if function == "reduce_variance":
+            result *= 2 * (values - rows.spread(rows.sum(values, "reduce_mean")))
+    gradients = leading(op, result)
+    if _wants_last(op):
+        gradients[-1] = tf.reduce_sum(
+            tf.where(rows.lengths(gradient) > 0, tf.zeros_like(gradient), gradient)
+        )
+    return gradients
+
+
+@tf.RegisterGradient("RaggedExt>Spread")
+def _spread(op: tf.Operation, gradient: Any) -> Gradients:
+    return trailing(op, _Rows(op).sum(tf.convert_to_tensor(gradient)))
+
+
+@tf.RegisterGradient("RaggedExt>Softmax")
+def _softmax(op: tf.Operation, gradient: Any) -> Gradients:
+    rows, result, gradient = _Rows(op), op.outputs[0], tf.convert_to_tensor(gradient)
+    if _function(op) == "softmax":
+        return leading(op, result * (gradient - rows.spread(rows.sum(gradient * result))))
+    return leading(op, gradient - tf.exp(result) * rows.spread(rows.sum(gradient)))
+
+
+@tf.RegisterGradient("RaggedExt>Cumsum")
+def _cumsum(op: tf.Operation, gradient: Any) -> Gradients:
+    rows, exclusive, reverse = _Rows(op), op.get_attr("exclusive"), op.get_attr("reverse")
+    return leading(op, _native.cumsum(gradient, rows.splits, rows.axis, exclusive, not reverse))
+
+
+@tf.RegisterGradient("RaggedExt>VariableEmbeddingBag")
+@tf.RegisterGradient("RaggedExt>EmbeddingBag")
+def _embedding_bag(op: tf.Operation, gradient: Any) -> Gradients:
+    rows, combiner, pooled = _Rows(op, 1), _function(op, "combiner"), op.outputs[0]
+    params, ids, gradient = op.inputs[0], rows.values, tf.convert_to_tensor(gradient)
+    weights = op.inputs[-1] if op.get_attr("Tweights") else None
+    in_variable = params.dtype == tf.resource
+
+    def embeddings() -> tf.Tensor:
+        if in_variable:
+            return tf.raw_ops.ResourceGather(resource=params, indices=ids, dtype=pooled.dtype)
+        return tf.gather(params, ids)
+
+    def weigh(terms: tf.Tensor) -> tf.Tensor:
+        return terms if weights is None else terms * _with_rank_of(weights, terms)
+
+    if combiner in ("mean", "sqrtn"):
+        wide = _wide(pooled.dtype)
+        if weights is None:
+            divisor = tf.cast(rows.lengths(gradient), wide)
+        else:
+            power = 1 if combiner == "mean" else 2
+            divisor = _with_rank_of(rows.sum(tf.cast(weights, wide) ** power), gradient)
+        if combiner == "sqrtn":
+            divisor = tf.where(divisor > 0, tf.sqrt(tf.where(divisor > 0, divisor, 1)), 0)
+        gradient = _divide(gradient, divisor)
+    if combiner == "max":
+        terms = rows.share(gradient, tf.equal(weigh(embeddings()), rows.spread(pooled)))
+    else:
+        terms = rows.spread(gradient)
+
+    shape_of = tf.raw_ops.VariableShape if in_variable else tf.raw_ops.Shape
+    shape = shape_of(input=params, out_type=tf.int64)
+    slices, indices = weigh(terms), ids
+    if not rows.splits:
+        slices = tf.reshape(slices, tf.concat([[tf.size(ids, tf.int64)], shape[1:]], 0))
+        indices = tf.reshape(ids, [-1])
+    gradients = leading(op, tf.IndexedSlices(slices, indices, shape))
+    if weights is not None and _wants_last(op):
+        change = embeddings()
+        if combiner == "mean":
+            change -= rows.spread(pooled)
+        elif combiner == "sqrtn":
+            change -= weigh(rows.spread(_divide(pooled, divisor)))
+        gradients[-1] = tf.reduce_sum(terms * change, tf.range(tf.rank(ids), tf.rank(terms)))
+    return gradients

@@ -1,0 +1,139 @@
+"""Tiling and joining ragged tensors."""
+
+from typing import Any
+
+import tensorflow as tf
+
+from tensorflow_ragged_ext import _native
+from tensorflow_ragged_ext._arguments import AnyTensor, TensorLike, convert
+from tensorflow_ragged_ext._dtypes import (
+    FLOATS,
+    cast,
+    convert_all,
+    convert_as,
+    promote,
+    to_int64,
+)
+from tensorflow_ragged_ext._internals import repack
+from tensorflow_ragged_ext._layout import (
+    Operands,
+    known_rank,
+    positive_axis,
+    ragged_rank,
+    result_partitions,
+    static_axis,
+)
+
+
+def tile(input: TensorLike, multiples: TensorLike, name: str | None = None) -> AnyTensor:
+    """Repeats each row of dimension `i` `multiples[i]` times, as `tf.tile` does.
+
+    >>> rx.tile([[1, 2], [3]], [2, 2]).to_list()
+    [[1, 2, 1, 2], [3, 3], [1, 2, 1, 2], [3, 3]]
+    """
+    operands = Operands([convert(input)])
+    values, splits, lengths = _native.tile(
+        operands.values[0],
+        operands.splits,
+        to_int64("tile", "multiples", multiples),
+        ragged_ranks=operands.ragged_ranks,
+        row_lengths=operands.row_lengths,
+        name=name,
+    )
+    return repack(values, result_partitions(splits, lengths))
+
+
+def concat(
+    values: Any,
+    axis: int,
+    name: str | None = None,
+    *,
+    prepend: TensorLike = None,
+    append: TensorLike = None,
+) -> AnyTensor:
+    """Joins one or several ragged and dense tensors along `axis`, as `tf.concat` does.
+
+    `prepend` and `append` go around every row along `axis`. Each is a scalar, or `k` items: a
+    tensor of shape `[k]` plus the dimensions after `axis`. Floats of different types are promoted.
+
+    >>> rx.concat([[[7, 8], [], [9]]], 1, prepend=1, append=[2, 3]).to_list()
+    [[1, 7, 8, 2, 3], [1, 2, 3], [1, 9, 2, 3]]
+    """
+    tensors = convert_all("concat", "values", as_list(values))
+    axis = static_axis("concat", axis)
+    rank = 0
+    if prepend is not None or append is not None:
+        tensors, rank = _surround(tensors, axis, prepend, append)
+    operands = Operands(tensors)
+    rank = max(rank, *operands.ragged_ranks)
+    return _join("concat", operands, axis, rank, name, prepend is not None, append is not None)
+
+
+def stack(values: Any, axis: int = 0, name: str | None = None) -> AnyTensor:
+    """Joins tensors along a new axis, as `tf.ragged.stack` does.
+
+    >>> rx.stack([[1, 2], [3]]).to_list()
+    [[1, 2], [3]]
+    """
+    tensors = convert_all("stack", "values", as_list(values))
+    operands = Operands(tensors)
+    own = max(operands.ragged_ranks)
+    ranked = next((tensor for tensor in tensors if tensor.shape.rank is not None), tensors[0])
+    rank = known_rank("stack", "values[0]", ranked)
+    axis = static_axis("stack", axis)
+    place = axis + rank + 1 if axis < 0 else axis
+    # The result has the ragged rank that tf.ragged.stack gives it.
+    if rank == 0 or (place > own and place >= rank - 1):
+        return _join("stack", operands, axis, own, name)
+    return _join("stack", operands, axis, min(max(own, place, 1) + 1, rank), name)
+
+
+def as_list(operands: Any) -> list[Any]:
+    return list(operands) if isinstance(operands, list | tuple) else [operands]
+
+
+def _surround(
+    tensors: list[AnyTensor], axis: int, prepend: TensorLike, append: TensorLike
+) -> tuple[list[AnyTensor], int]:
+    """Adds `prepend` and `append` to the operands, and returns the ragged rank that they need."""
+    dtype = tensors[0].dtype
+    for extra in (prepend, append):
+        if tf.is_tensor(extra) and extra.dtype != dtype and {dtype, extra.dtype} <= {*FLOATS}:
+            dtype = promote(dtype, extra.dtype)
+    first, rank = tensors[0], 0
+    tensors = [cast(tensor, dtype) for tensor in tensors]
+    for name, extra in (("prepend", prepend), ("append", append)):
+        if extra is None:
+            continue
+        if tf.is_tensor(extra) and dtype in FLOATS and extra.dtype in FLOATS:
+            extra = cast(extra, dtype)
+        extra = convert_as("concat", name, extra, dtype)
+        tensors.insert(0 if name == "prepend" else len(tensors), extra)
+        if isinstance(extra, tf.RaggedTensor):
+            rank = max(rank, positive_axis("concat", "values[0]", first, axis) + ragged_rank(extra))
+    return tensors, rank
+
+
+def _join(
+    function: str,
+    operands: Operands,
+    axis: int,
+    rank: int,
+    name: str | None,
+    prepend: bool = False,
+    append: bool = False,
+) -> AnyTensor:
+    values, splits, lengths = _native.concat(
+        operands.values,
+        operands.splits,
+        ragged_ranks=operands.ragged_ranks,
+        row_lengths=operands.row_lengths,
+        ragged_rank=rank,
+        Toutput_splits=operands.splits_dtype,
+        axis=axis,
+        function=function,
+        prepend=prepend,
+        append=append,
+        name=name,
+    )
+    return repack(values, result_partitions(splits, lengths))
