@@ -39,12 +39,21 @@ def has_dtype(value: TensorLike) -> bool:
     return hasattr(value, "dtype") and not (isinstance(value, np.ndarray) and value.dtype == object)
 
 
-def _convert_ragged(rows: Any, dtype_hint: tf.DType | None) -> tf.RaggedTensor:
+def _convert_ragged(rows: Any, dtype_hint: tf.DType | None) -> AnyTensor:
     if all(isinstance(row, TENSOR_TYPES) for row in rows):
         return tf.ragged.stack(list(rows))
-    nested = tf.ragged.constant_value(rows, dtype=object)
-    values = tf.convert_to_tensor(nested.flat_values.tolist(), dtype_hint=dtype_hint)
-    return repack(values, [new_partition(tf.constant(s)) for s in nested.nested_row_splits])
+    partitions = []
+    while any(nested := [_is_row(row) for row in rows]):
+        if not all(nested):
+            raise ValueError("all values in a nested list must be at the same depth")
+        splits = np.cumsum([0, *map(len, rows)], dtype=np.int64)
+        partitions.append(new_partition(tf.constant(splits)))
+        rows = [item for row in rows for item in row]
+    return repack(tf.convert_to_tensor(list(rows), dtype_hint=dtype_hint), partitions)
+
+
+def _is_row(value: Any) -> bool:
+    return isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0
 
 
 def with_flat_values(like: AnyTensor, values: tf.Tensor) -> AnyTensor:

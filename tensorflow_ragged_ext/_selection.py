@@ -77,7 +77,7 @@ def resized(
 
 
 class _Items:
-    """A tensor cut off at `axis`. Ragged items are replaced by their numbers, and later restored."""
+    """A tensor cut off at `axis`: ragged items are replaced by their numbers until restored."""
 
     def __init__(self, tensor: AnyTensor, axis: int) -> None:
         values, partitions = unpack(tensor)

@@ -1,6 +1,7 @@
 """Seeded random ragged tensors, and comparison with nested lists."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import tensorflow as tf
@@ -97,7 +98,7 @@ def to_list(tensor):
     if isinstance(tensor, tf.RaggedTensor):
         splits, items = tensor.row_splits.numpy(), to_list(tensor.values)
         assert splits[0] == 0 and splits[-1] == len(items) and (np.diff(splits) >= 0).all()
-        return [items[a:b] for a, b in zip(splits, splits[1:], strict=False)]
+        return [items[a:b] for a, b in pairwise(splits)]
     if tensor.dtype in (tf.bfloat16, tf.float16):
         tensor = tf.cast(tensor, tf.float32)
     return np.asarray(tensor.numpy(), object if tensor.dtype == tf.string else None).tolist()
