@@ -3,6 +3,20 @@
 from tensorflow_ragged_ext import _copy_gradients, _row_gradients  # noqa: F401
 from tensorflow_ragged_ext._embedding import embedding_bag
 from tensorflow_ragged_ext._mapping import map_values
+from tensorflow_ragged_ext._normalize import (
+    UNICODE_VERSION,
+    case_fold_utf8,
+    case_fold_utf8_with_offsets_map,
+    normalize_utf8,
+    normalize_utf8_with_offsets_map,
+)
+from tensorflow_ragged_ext._offsets import (
+    byte_to_char_offsets,
+    char_to_byte_offsets,
+    find_normalized_spans,
+    find_source_offsets,
+    find_source_spans,
+)
 from tensorflow_ragged_ext._packing import pack
 from tensorflow_ragged_ext._reductions import (
     argmax,
@@ -19,21 +33,32 @@ from tensorflow_ragged_ext._reductions import (
 from tensorflow_ragged_ext._selection import boolean_mask, repeat, slice_rows, take_along_axis
 from tensorflow_ragged_ext._sorting import argsort, sort, top_k, unique
 from tensorflow_ragged_ext._specs import infer_concat_spec, infer_map_spec, infer_tile_spec
+from tensorflow_ragged_ext._split import split_with_offsets
 from tensorflow_ragged_ext._structure import concat, stack, tile
 
 __all__ = [
+    "UNICODE_VERSION",
     "argmax",
     "argmin",
     "argsort",
     "boolean_mask",
+    "byte_to_char_offsets",
+    "case_fold_utf8",
+    "case_fold_utf8_with_offsets_map",
+    "char_to_byte_offsets",
     "concat",
     "cumsum",
     "embedding_bag",
+    "find_normalized_spans",
+    "find_source_offsets",
+    "find_source_spans",
     "infer_concat_spec",
     "infer_map_spec",
     "infer_tile_spec",
     "log_softmax",
     "map_values",
+    "normalize_utf8",
+    "normalize_utf8_with_offsets_map",
     "pack",
     "reduce_max",
     "reduce_mean",
@@ -44,6 +69,7 @@ __all__ = [
     "slice_rows",
     "softmax",
     "sort",
+    "split_with_offsets",
     "stack",
     "take_along_axis",
     "tile",

@@ -1,0 +1,211 @@
+#include "kernels/core/text/form.h"
+
+#include <unicode/uchar.h>
+
+#include <algorithm>
+#include <iterator>
+#include <new>
+#include <stdexcept>
+
+#include "kernels/core/error.h"
+#include "kernels/core/text/utf8.h"
+
+namespace ragged_ext::text {
+namespace {
+
+using icu::Normalizer2;
+using Instance = const Normalizer2* (*)(UErrorCode&);
+
+struct Definition {
+  std::string_view name;
+  Instance normalizer;
+  Instance decomposer;
+};
+
+constexpr Definition kDefinitions[] = {
+    {"NFC", Normalizer2::getNFCInstance, Normalizer2::getNFDInstance},
+    {"NFD", Normalizer2::getNFDInstance, Normalizer2::getNFDInstance},
+    {"NFKC", Normalizer2::getNFKCInstance, Normalizer2::getNFKDInstance},
+    {"NFKD", Normalizer2::getNFKDInstance, Normalizer2::getNFKDInstance},
+    {"NFKC_CF", Normalizer2::getNFKCCasefoldInstance, Normalizer2::getNFKDInstance},
+};
+
+const Normalizer2* Load(Instance instance) {
+  UErrorCode status = U_ZERO_ERROR;
+  const Normalizer2* normalizer = instance(status);
+  if (U_FAILURE(status)) {
+    Fail<std::runtime_error>("ICU could not load its normalization data: ", u_errorName(status));
+  }
+  return normalizer;
+}
+
+bool IsAccent(UChar32 c) { return u_charType(c) == U_NON_SPACING_MARK; }
+
+template <class Visit>
+void ForEachPart(const Normalizer2& normalizer, UChar32 c, const Visit& visit) {
+  icu::UnicodeString parts;
+  if (!normalizer.getDecomposition(c, parts)) return visit(c);
+  const char16_t* units = parts.getBuffer();
+  for (int32_t at = 0, size = parts.length(); at < size;) {
+    UChar32 part;
+    U16_NEXT(units, at, size, part);
+    visit(part);
+  }
+}
+
+}  // namespace
+
+std::string UnicodeVersion() {
+  UVersionInfo version;
+  char text[U_MAX_VERSION_STRING_LENGTH];
+  u_getUnicodeVersion(version);
+  u_versionToString(version, text);
+  return text;
+}
+
+const Form& Form::Get(std::string_view name, bool strip_accents) {
+  // Never destroyed, since kernels may still run while the process exits.
+  static struct {
+    std::once_flag made;
+    const Form* form;
+  } slots[std::size(kDefinitions)][2];
+
+  for (const Definition& definition : kDefinitions) {
+    if (definition.name != name) continue;
+    auto& slot = slots[&definition - kDefinitions][strip_accents];
+    std::call_once(slot.made, [&] {
+      slot.form =
+          new Form(Load(definition.normalizer), definition.normalizer != definition.decomposer,
+                   strip_accents ? Load(definition.decomposer) : nullptr);
+    });
+    return *slot.form;
+  }
+  Fail("unknown normalization form \"", name, "\"");
+}
+
+Form::Form(const Normalizer2* normalizer, bool composes, const Normalizer2* stripper)
+    : normalizer_(normalizer), composes_(composes), stripper_(stripper) {
+  common_ = MakeTable(0, Roles::kLimit);
+  AssignRoles();
+}
+
+const Form::Table& Form::RarePlane(UChar32 c) const {
+  const int plane = c / kPlaneSize;
+  std::call_once(rare_made_[plane],
+                 [&] { rare_[plane] = MakeTable(plane * kPlaneSize, kPlaneSize); });
+  return rare_[plane];
+}
+
+Form::Table Form::MakeTable(UChar32 first, int count) const {
+  // Most characters are inert, and calloc's untouched pages take no memory.
+  Table table;
+  table.characters.reset(static_cast<Character*>(std::calloc(count, sizeof(Character))));
+  if (!table.characters) throw std::bad_alloc();
+  Segment segment;
+  for (UChar32 c = first; c < first + count; ++c) {
+    if (normalizer_->isInert(c) && !(stripper_ && (IsAccent(c) || !stripper_->isInert(c)))) {
+      continue;
+    }
+    table.characters[c - first] = Describe(c, table.units, segment);
+  }
+  return table;
+}
+
+Unit Form::MakeUnit(UChar32 c) const {
+  UErrorCode status = U_ZERO_ERROR;
+  const bool combines_back = composes_ && !normalizer_->hasBoundaryBefore(c) &&
+                             normalizer_->quickCheck(icu::UnicodeString(c), status) == UNORM_MAYBE;
+  return {static_cast<uint32_t>(c), combines_back, normalizer_->getCombiningClass(c)};
+}
+
+void Form::Decompose(UChar32 c, std::vector<Unit>& units) const {
+  const auto append = [&](UChar32 kept) {
+    ForEachPart(*normalizer_, kept, [&](UChar32 part) { units.push_back(MakeUnit(part)); });
+  };
+  if (stripper_ == nullptr) return append(c);
+  ForEachPart(*stripper_, c, [&](UChar32 part) {
+    if (!IsAccent(part)) append(part);
+  });
+}
+
+Character Form::Describe(UChar32 c, std::vector<Unit>& units, Segment& segment) const {
+  Character character = {};
+  const auto flag_if = [&](bool condition, unsigned flag) {
+    if (condition) character.flags |= flag;
+  };
+
+  const size_t first = units.size();
+  Decompose(c, units);
+  const size_t count = units.size() - first;
+  segment.Clear();
+  for (size_t i = first; i < units.size(); ++i) segment.Append(units[i]);
+  const std::string_view result = segment.Finish(composer());
+  char self[U8_MAX_LENGTH];
+  flag_if(result != std::string_view(self, Encode(c, self) - self), Character::kChanges);
+
+  if (count == 0) {
+    character.flags |= Character::kJoins | Character::kOpen;
+  } else if (stripper_ != nullptr) {
+    size_t end = result.size();
+    flag_if(!normalizer_->hasBoundaryBefore(units[first].code_point), Character::kJoins);
+    flag_if(!normalizer_->hasBoundaryAfter(Previous(result, end)), Character::kOpen);
+  } else {
+    // ICU's segments, so that offset maps agree with its edits. Nothing sorts before class 1.
+    flag_if(!normalizer_->hasBoundaryBefore(c), Character::kJoins);
+    flag_if(!normalizer_->hasBoundaryAfter(c) && (composes_ || units.back().combining_class > 1),
+            Character::kOpen);
+    const auto starts_character = [](char byte) { return !U8_IS_TRAIL(byte); };
+    // ICU also takes the following marks into an edit that it has to recompose.
+    const size_t composed = count - std::count_if(result.begin(), result.end(), starts_character);
+    flag_if(character.Is(Character::kChanges) && composed > 0, Character::kOpen);
+  }
+
+  if (count == 1 && units[first].code_point == c) {
+    const Unit unit = units[first];
+    units.pop_back();
+    character.combining_class = unit.combining_class;
+    flag_if(unit.combines_back, Character::kCombinesBack);
+    flag_if(!unit.combines_back && unit.combining_class != 0, Character::kPlainMark);
+  } else {
+    character.flags |= Character::kDecomposes;
+    character.first_unit = first;
+    character.unit_count = count;
+  }
+
+  if (character.Is(Character::kChanges) && !character.Is(Character::kJoins) &&
+      result.size() <= sizeof(character.replacement)) {
+    character.flags |= Character::kReplaceable;
+    character.replacement_size = result.copy(character.replacement, result.size());
+  }
+  return character;
+}
+
+void Form::AssignRoles() {
+  // Vowel signs, such as Bengali's, are frequent but compose with few characters.
+  std::vector<UChar32> vowel_signs, open_starters;
+  for (UChar32 c = 0; c < Roles::kLimit; ++c) {
+    const Character& character = common_.characters[c];
+    if (character.Is(Character::kPlainMark)) {
+      roles_.Set(c, Role::kFollower);
+    } else if (character.Is(Character::kCombinesBack) && character.combining_class == 0 &&
+               !hangul::IsVowel(c) && !hangul::IsTail(c)) {
+      roles_.Set(c, Role::kFollower);
+      vowel_signs.push_back(c);
+    } else if (character.Is(Character::kChanges | Character::kJoins)) {
+      roles_.Set(c, Role::kAlways);
+    } else if (character.Is(Character::kOpen)) {
+      open_starters.push_back(c);
+    }
+  }
+  for (const UChar32 starter : open_starters) {
+    const auto composes = [&](UChar32 sign) {
+      return normalizer_->composePair(starter, sign) >= 0;
+    };
+    if (std::any_of(vowel_signs.begin(), vowel_signs.end(), composes)) {
+      roles_.Set(starter, Role::kContext);
+    }
+  }
+  roles_.Finish();
+}
+
+}  // namespace ragged_ext::text

@@ -1,0 +1,112 @@
+// What a normalization form does to each code point, read from ICU on first use.
+#ifndef KERNELS_CORE_TEXT_FORM_H_
+#define KERNELS_CORE_TEXT_FORM_H_
+
+#include <unicode/normalizer2.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kernels/core/text/scanner.h"
+#include "kernels/core/text/segment.h"
+
+namespace ragged_ext::text {
+
+// The version of the linked ICU's data, such as "15.0".
+std::string UnicodeVersion();
+
+// Hangul composes by arithmetic (Unicode, section 3.12).
+namespace hangul {
+constexpr UChar32 kSyllable = 0xAC00, kLead = 0x1100, kVowel = 0x1161, kTail = 0x11A8;
+constexpr uint32_t kLeads = 19, kVowels = 21, kTails = 27;
+inline bool IsLead(UChar32 c) { return static_cast<uint32_t>(c - kLead) < kLeads; }
+inline bool IsVowel(UChar32 c) { return static_cast<uint32_t>(c - kVowel) < kVowels; }
+inline bool IsTail(UChar32 c) { return static_cast<uint32_t>(c - kTail) < kTails; }
+}  // namespace hangul
+
+// All zeros for a character that the form neither changes nor combines.
+struct alignas(16) Character {
+  enum Flag : uint8_t {
+    kJoins = 1,  // It may interact with the character before it,
+    kOpen = 2,   // or with the one after it.
+    kCombinesBack = 4,
+    kDecomposes = 8,
+    kChanges = 16,      // It changes even when it stands alone,
+    kReplaceable = 32,  // into `replacement`, and it does not join.
+    kPlainMark = 64,    // It only has to be in order.
+  };
+
+  bool Is(unsigned mask) const { return (flags & mask) != 0; }
+  bool IsDropped() const { return Is(kDecomposes) && unit_count == 0; }
+
+  char replacement[9];
+  uint8_t replacement_size;
+  uint8_t combining_class;
+  uint8_t flags;
+  uint32_t first_unit : 24;
+  uint32_t unit_count : 8;
+};
+
+class Form {
+ public:
+  // `name` is NFC, NFD, NFKC, NFKD or NFKC_CF. Safe to call from any thread.
+  static const Form& Get(std::string_view name, bool strip_accents);
+
+  // Null for a form that only decomposes.
+  const icu::Normalizer2* composer() const { return composes_ ? normalizer_ : nullptr; }
+
+  // Its hits include every place where text can change. Its ASCII hits are the capitals to fold.
+  const Roles& roles() const { return roles_; }
+
+  const Character& operator[](UChar32 c) const {
+    if (__builtin_expect(c < Roles::kLimit, true)) return common_.characters[c];
+    return RarePlane(c).characters[c % kPlaneSize];
+  }
+
+  void AppendDecomposition(UChar32 c, const Character& character, Segment& segment) const {
+    if (!character.Is(Character::kDecomposes)) {
+      segment.Append({static_cast<uint32_t>(c), character.Is(Character::kCombinesBack),
+                      character.combining_class});
+      return;
+    }
+    const std::vector<Unit>& units = (c < Roles::kLimit ? common_ : RarePlane(c)).units;
+    for (int i = 0; i < character.unit_count; ++i) segment.Append(units[character.first_unit + i]);
+  }
+
+ private:
+  static constexpr int kPlaneSize = 0x10000, kPlanes = 17;
+
+  struct Table {
+    struct Free {
+      void operator()(void* memory) const { std::free(memory); }
+    };
+    std::unique_ptr<Character[], Free> characters;
+    std::vector<Unit> units;
+  };
+
+  Form(const icu::Normalizer2* normalizer, bool composes, const icu::Normalizer2* stripper);
+
+  const Table& RarePlane(UChar32 c) const;
+  Table MakeTable(UChar32 first, int count) const;
+  Character Describe(UChar32 c, std::vector<Unit>& units, Segment& segment) const;
+  void Decompose(UChar32 c, std::vector<Unit>& units) const;
+  Unit MakeUnit(UChar32 c) const;
+  void AssignRoles();
+
+  const icu::Normalizer2* normalizer_;
+  bool composes_;
+  const icu::Normalizer2* stripper_;  // Decomposes before accents are dropped, or is null.
+  Table common_;
+  Roles roles_;
+  mutable Table rare_[kPlanes];
+  mutable std::once_flag rare_made_[kPlanes];
+};
+
+}  // namespace ragged_ext::text
+
+#endif  // KERNELS_CORE_TEXT_FORM_H_

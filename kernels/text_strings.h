@@ -1,0 +1,64 @@
+// Reads and writes string tensors for the text kernels.
+#ifndef KERNELS_TEXT_STRINGS_H_
+#define KERNELS_TEXT_STRINGS_H_
+
+#include <algorithm>
+#include <cstring>
+#include <string_view>
+
+#include "kernels/call.h"
+#include "tensorflow/core/platform/tstring.h"
+
+namespace ragged_ext::text {
+
+inline std::string_view View(const tf::tstring& string) { return {string.data(), string.size()}; }
+
+// The bytes that a tstring holds without allocating, with its terminator.
+constexpr size_t kInlineBytes = TF_TString_SmallCapacity + 1;
+
+// Copies `text`, of which `readable` bytes may be read. A short one is one copy of a fixed size.
+inline void Assign(tf::tstring& string, std::string_view text, size_t readable) {
+  if (text.size() >= kInlineBytes || readable < kInlineBytes ||
+      string.type() != tf::tstring::SMALL) {
+    string.assign(text.data(), text.size());
+    return;
+  }
+  string.resize_uninitialized(text.size());
+  char* const bytes = string.mdata();
+  std::memcpy(bytes, text.data(), kInlineBytes);
+  bytes[text.size()] = '\0';
+}
+
+// Unlike tstring's assignment, it never leaves a view, which could outlive what it points into.
+inline void Copy(tf::tstring& string, const tf::tstring& source) {
+  if (source.type() == tf::tstring::SMALL) {
+    string = source;
+  } else {
+    string.assign(source.data(), source.size());
+  }
+}
+
+// Divides strings into ranges for threads to claim. Little work makes a single range.
+class Ranges {
+ public:
+  Ranges(const Context& context, const tf::tstring* strings, int64_t count) : strings_(count) {
+    constexpr int64_t kTaskBytes = 16 << 10, kTasksPerThread = 8;
+    if (context.Threads() == 1) return;
+    const int64_t most = std::min(count, kTasksPerThread * context.Threads());
+    int64_t bytes = count * sizeof(tf::tstring);
+    for (int64_t i = 0; i < count && bytes < most * kTaskBytes; ++i) bytes += strings[i].size();
+    size_ = std::max<int64_t>(1, std::min(most, bytes / kTaskBytes));
+  }
+
+  int64_t size() const { return size_; }
+  int64_t Begin(int64_t range) const { return strings_ * range / size_; }
+  int64_t End(int64_t range) const { return Begin(range + 1); }
+
+ private:
+  int64_t strings_;
+  int64_t size_ = 1;
+};
+
+}  // namespace ragged_ext::text
+
+#endif  // KERNELS_TEXT_STRINGS_H_
