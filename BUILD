@@ -12,10 +12,10 @@ CORE_COPTS = COPTS + ["-O3"]
 GLUE_COPTS = COPTS + ["-O2"]
 
 # The only files that differ in a build with GPU kernels.
-DEVICE_SOURCES = glob([
+DEVICE_SOURCES = [
     "kernels/call.cc",
     "kernels/devices.cc",
-])
+]
 
 CORE_HEADERS = glob(["kernels/core/**/*.h"])
 

@@ -5,6 +5,8 @@ from typing import Any
 
 from pip_package import probe
 
+_ANY_TENSORFLOW = [probe.TENSORFLOW_REQUIREMENT, probe.NUMPY_REQUIREMENT]
+
 
 class Provider:
     _for_sdist = False
@@ -16,13 +18,14 @@ class Provider:
         self, settings: Mapping[str, Any], project: Mapping[str, Any]
     ) -> dict[str, list[str]]:
         if self._for_sdist:
-            return {"dependencies": [probe.TENSORFLOW_REQUIREMENT]}
+            return {"dependencies": _ANY_TENSORFLOW}
         found = probe.require_tensorflow()
-        return {"dependencies": [f"{found['distribution']}=={found['version']}.*"]}
+        pinned = f"{found['distribution']}=={found['version']}.*"
+        return {"dependencies": [pinned, probe.NUMPY_REQUIREMENT]}
 
     def dynamic_wheel(self, settings: Mapping[str, Any]) -> dict[str, bool]:
         return {"dependencies": True}
 
     def get_requires_for_dynamic_metadata(self, settings: Mapping[str, Any]) -> list[str]:
         # As a static requirement, pip would fetch the newest TensorFlow in place of the user's.
-        return [] if probe.find_tensorflow() else [probe.TENSORFLOW_REQUIREMENT]
+        return [] if probe.find_tensorflow() else _ANY_TENSORFLOW

@@ -11,6 +11,8 @@ from pathlib import Path
 
 SUPPORTED_TENSORFLOW = ("2.20", "2.21", "2.22")
 TENSORFLOW_REQUIREMENT = "tensorflow>=2.20,<2.23"
+#: These TensorFlows allow any NumPy, but fail to import with 2.6.
+NUMPY_REQUIREMENT = "numpy<2.6"
 
 _DESCRIBE_TENSORFLOW = """
 import importlib.metadata, importlib.util, json

@@ -1,7 +1,8 @@
 """Fused ops for ragged tensors, and Unicode normalization with offsets back to the source."""
 
-from tensorflow_ragged_ext import _copy_gradients, _row_gradients  # noqa: F401
+from tensorflow_ragged_ext import _copy_gradients, _row_gradients, layers  # noqa: F401
 from tensorflow_ragged_ext._embedding import embedding_bag
+from tensorflow_ragged_ext._export import export_saved_model
 from tensorflow_ragged_ext._mapping import map_values
 from tensorflow_ragged_ext._normalize import (
     UNICODE_VERSION,
@@ -49,12 +50,14 @@ __all__ = [
     "concat",
     "cumsum",
     "embedding_bag",
+    "export_saved_model",
     "find_normalized_spans",
     "find_source_offsets",
     "find_source_spans",
     "infer_concat_spec",
     "infer_map_spec",
     "infer_tile_spec",
+    "layers",
     "log_softmax",
     "map_values",
     "normalize_utf8",

@@ -63,11 +63,11 @@ def test_a_wheel_requires_the_tensorflow_it_was_built_for(monkeypatch):
     found = {"distribution": "tensorflow-cpu", "version": "2.21"}
     monkeypatch.setattr(probe, "find_tensorflow", lambda: found)
     assert Provider().get_requires_for_dynamic_metadata({}) == []
-    assert Provider().dynamic_metadata({}, {}) == {"dependencies": ["tensorflow-cpu==2.21.*"]}
+    assert "tensorflow-cpu==2.21.*" in Provider().dynamic_metadata({}, {})["dependencies"]
 
 
 def test_tensorflow_is_fetched_for_the_build_only_when_absent(monkeypatch):
     monkeypatch.setattr(probe, "find_tensorflow", lambda: None)
-    assert Provider().get_requires_for_dynamic_metadata({}) == [probe.TENSORFLOW_REQUIREMENT]
+    assert probe.TENSORFLOW_REQUIREMENT in Provider().get_requires_for_dynamic_metadata({})
     with pytest.raises(SystemExit, match="pip install 'tensorflow"):
         Provider().dynamic_metadata({}, {})

@@ -1,0 +1,147 @@
+import keras
+import pytest
+import tensorflow as tf
+
+import tensorflow_ragged_ext as rx
+from tests.layer_cases import FLOATS, IDS, NESTED, VECTORS, assert_same
+
+
+@pytest.fixture
+def export(tmp_path):
+    def reloaded(model, input_signature=None):
+        rx.export_saved_model(model, tmp_path, input_signature)
+        return tf.saved_model.load(tmp_path)
+
+    return reloaded
+
+
+def call_plain(loaded, **tensors):
+    outputs = loaded.signatures["serving_default"](**tensors)
+    return {name: tensor.numpy().tolist() for name, tensor in outputs.items()}
+
+
+def parts(name, ragged):
+    return {f"{name}_values": ragged.values, f"{name}_row_splits": ragged.row_splits}
+
+
+def pooling_model():
+    scores = keras.Input([None], ragged=True, name="scores")
+    return keras.Model(scores, rx.layers.Pool("mean")(scores))
+
+
+def test_padding_does_not_change_a_mean(export):
+    loaded = export(pooling_model())
+    assert loaded.serve(FLOATS).numpy().tolist() == [4, 0, -3]
+    assert call_plain(loaded, **parts("scores", FLOATS)) == {"output_0": [4, 0, -3]}
+
+
+@pytest.mark.parametrize("splits", [[0, 4, 2, 5], [1, 5], [0, 9], []])
+def test_a_client_with_bad_splits_gets_an_error(export, splits):
+    ids = keras.Input([None], dtype="int32", ragged=True, name="ids")
+    loaded = export(keras.Model(ids, keras.layers.Embedding(9, 2)(ids)))
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        call_plain(loaded, ids_values=tf.range(5), ids_row_splits=tf.constant(splits, tf.int64))
+
+
+def test_dicts_name_the_tensors(export):
+    ids = keras.Input([None], dtype="int32", ragged=True, name="itemIds")
+    extra = keras.Input([1], dtype="int32", name="extra")
+    joined = rx.layers.Concatenate()([ids, extra])
+    outputs = {"joined": joined, "packed": rx.layers.Pack(1)(ids)}
+    loaded = export(keras.Model({"itemIds": ids, "extra": extra}, outputs))
+
+    column = tf.constant([[7], [8], [9]])
+    served = loaded.serve({"itemIds": IDS, "extra": column})
+    assert served["joined"].to_list() == [[1, 2, 2, 7], [8], [3, 9]]
+    assert served["packed"].mask.numpy().tolist() == [[True], [False], [True]]
+    assert call_plain(loaded, **parts("itemIds", IDS), extra=column) == {
+        "joined_values": [1, 2, 2, 7, 8, 3, 9],
+        "joined_row_splits": [0, 4, 5, 7],
+        "packed_values": [[1], [0], [3]],
+        "packed_mask": [[True], [False], [True]],
+        "packed_segment_ids": [[0], [0], [0]],
+    }
+
+
+def test_lists_inner_dimensions_and_two_ragged_axes(export):
+    inputs = [
+        keras.Input([None, None], ragged=True, name="nested"),
+        keras.Input([None, 2], ragged=True, name="vectors"),
+    ]
+    model = keras.Model(inputs, [rx.layers.Pool("sum")(each) for each in inputs])
+    loaded = export(model)
+    for got, wanted in zip(loaded.serve([NESTED, VECTORS]), model([NESTED, VECTORS]), strict=True):
+        assert_same(got, wanted)
+    assert call_plain(
+        loaded,
+        nested_values=NESTED.flat_values,
+        nested_row_splits_1=NESTED.row_splits,
+        nested_row_splits_2=NESTED.values.row_splits,
+        **parts("vectors", VECTORS),
+    ) == {
+        "output_0_values": [4, 0, 4],
+        "output_0_row_splits": [0, 2, 2, 3],
+        "output_1": [[4, 10], [0, 0], [5, 6]],
+    }
+
+
+def test_an_axis_of_known_size_needs_no_splits(export):
+    pairs = keras.Input([2, None], ragged=True, name="pairs")
+    loaded = export(keras.Model(pairs, rx.layers.Tile([1, 1, 2])(pairs)))
+    rows = tf.ragged.constant([[1.0], [2.0, 3.0]])
+    assert call_plain(loaded, **parts("pairs", rows)) == {
+        "output_0_values": [1, 1, 2, 3, 2, 3],
+        "output_0_row_splits": [0, 2, 6],
+    }
+
+
+def test_a_trained_sequential_model_with_a_vocabulary(export, tmp_path):
+    model = keras.Sequential(
+        [
+            keras.Input([None], dtype="string", ragged=True, name="words"),
+            rx.layers.CaseFold(),
+            keras.layers.StringLookup(vocabulary=["a", "b"]),
+            rx.layers.EmbeddingBag(3, 4),
+            keras.layers.BatchNormalization(),
+            keras.layers.Dropout(0.5),
+            keras.layers.Dense(1),
+        ]
+    )
+    words = tf.ragged.constant([["A", "b"], ["?"], []])
+    model.compile("adam", "mse")
+    model.fit(words, tf.ones([3]), verbose=0)
+    loaded = export(model)
+    assert_same(loaded.serve(words), model(words))
+    assert_same(
+        loaded.signatures["serving_default"](**parts("words", words))["output_0"], model(words)
+    )
+    assert len(loaded.weights) == len(model.weights)
+
+
+class Subclassed(keras.Model):
+    def __init__(self):
+        super().__init__()
+        self.bag = rx.layers.EmbeddingBag(4, 2)
+
+    def call(self, ids):
+        return self.bag(ids)
+
+
+@pytest.mark.parametrize("wrap", [lambda spec: spec, lambda spec: [spec]])
+def test_a_subclassed_model_with_int32_splits(export, wrap):
+    model, ids = Subclassed(), IDS.with_row_splits_dtype(tf.int32)
+    loaded = export(model, wrap(tf.RaggedTensorSpec([None, None], tf.int32, 1, tf.int32)))
+    assert_same(loaded.serve(ids), model(ids))
+    assert call_plain(loaded, **parts("input_0", ids)) == {"output_0": model(ids).numpy().tolist()}
+
+
+def test_what_cannot_be_exported_is_named(export):
+    with pytest.raises(ValueError, match="has no Input, so pass input_signature"):
+        export(Subclassed())
+    with pytest.raises(TypeError, match="only TensorSpecs and RaggedTensorSpecs"):
+        export(pooling_model(), [tf.SparseTensorSpec([None, None])])
+    with pytest.raises(ValueError, match="has 1 inputs, but input_signature has 2"):
+        export(pooling_model(), [tf.TensorSpec([None])] * 2)
+    inputs = [keras.Input([None], ragged=True, name="a"), keras.Input([1], name="a_values")]
+    with pytest.raises(ValueError, match="two tensors would be named 'a_values'"):
+        export(keras.Model(inputs, rx.layers.Concatenate()(inputs)))

@@ -1,0 +1,181 @@
+import json
+import os
+import subprocess
+import sys
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import tensorflow_ragged_ext as rx
+from tests.layer_cases import CASES, FLOATS, IDS, VECTORS, assert_same, check_in_tf_data
+
+each_case = pytest.mark.parametrize("case", CASES.values(), ids=CASES.keys())
+
+
+def input_like(tensor):
+    ragged = isinstance(tensor, tf.RaggedTensor)
+    return keras.Input(tensor.shape[1:], dtype=tensor.dtype.name, ragged=ragged)
+
+
+def model_of(case):
+    inputs = tf.nest.map_structure(input_like, case.inputs)
+    return keras.Model(inputs, case.call(case.make(), inputs))
+
+
+def test_every_layer_has_a_case():
+    assert {case.layer for case in CASES.values()} == set(rx.layers.__all__)
+
+
+@each_case
+def test_direct_call_and_config(case):
+    layer = case.make()
+    case.check(case.call(layer, case.inputs))
+    stored = json.dumps(keras.saving.serialize_keras_object(layer))
+    copy = keras.saving.deserialize_keras_object(json.loads(stored))
+    case.check(case.call(copy, case.inputs))
+    case.check(case.call(type(layer).from_config(layer.get_config()), case.inputs))
+
+
+@each_case
+def test_symbolic_output(case):
+    outputs = model_of(case).outputs
+    for symbolic, real in zip(outputs, tf.nest.flatten(case.expected), strict=True):
+        assert symbolic.shape == (None, *real.shape[1:])
+        assert symbolic.dtype == real.dtype.name
+        assert symbolic.ragged == isinstance(real, tf.RaggedTensor)
+
+
+@each_case
+def test_predict_after_a_keras_file(case, tmp_path):
+    model_of(case).save(tmp_path / "model.keras")
+    model = keras.saving.load_model(tmp_path / "model.keras")
+    case.check(model.predict(case.inputs, batch_size=2, verbose=0))
+
+
+@each_case
+def test_in_tf_data(case):
+    check_in_tf_data(case)
+
+
+def test_in_tf_data_under_jax():
+    pytest.importorskip("jax")
+    program = """
+import keras
+from tests.layer_cases import CASES, check_in_tf_data
+assert keras.backend.backend() == "jax"
+for case in CASES.values():
+    check_in_tf_data(case)
+"""
+    environment = os.environ | {"KERAS_BACKEND": "jax", "JAX_PLATFORMS": "cpu"}
+    subprocess.run([sys.executable, "-c", program], env=environment, check=True)
+
+
+@pytest.mark.parametrize(
+    "name", ["fold", "fold_dense", "concatenate_bytes", "pool_sqrtn", "bag", "bag_weighted"]
+)
+def test_on_single_rows_in_tf_data(name):
+    case = CASES[name]
+    layer = case.make()
+    rows = tf.data.Dataset.from_tensor_slices({"x": case.inputs})
+    for index, row in enumerate(rows.map(lambda row: case.call(layer, row["x"]))):
+        assert_same(row, case.expected[index])
+
+
+@each_case
+def test_default_compile_avoids_xla_beside_a_gpu(case, monkeypatch):
+    gpu = tf.config.PhysicalDevice("/physical_device:GPU:0", "GPU")
+    monkeypatch.setattr(tf.config, "list_physical_devices", lambda *_: [gpu])
+    dense, ours = keras.Sequential([keras.layers.Dense(1)]), model_of(case)
+    dense.compile()
+    ours.compile()
+    assert dense.jit_compile
+    assert not ours.jit_compile
+
+
+def test_fit_trains_every_weight_through_every_layer():
+    keras.utils.set_random_seed(0)
+    words = keras.Input([None], dtype="string", ragged=True)
+    folded = rx.layers.CaseFold()(rx.layers.NormalizeText()(words))
+    ids = keras.layers.StringLookup(vocabulary=["good", "bad"])(folded)
+    vectors = rx.layers.Tile([1, 2, 1])(keras.layers.Embedding(3, 4)(ids))
+    vectors = rx.layers.Concatenate(axis=1, prepend=0.0)([vectors, vectors])
+    features = [
+        rx.layers.Pool("max")(vectors),
+        keras.layers.Flatten()(rx.layers.Pack(3)(keras.layers.Embedding(3, 4)(ids)).values),
+        rx.layers.EmbeddingBag(3, 4)(ids),
+    ]
+    model = keras.Model(words, keras.layers.Dense(1)(rx.layers.Concatenate()(features)))
+    model.compile(keras.optimizers.Adam(0.03), "mse")
+
+    texts = tf.ragged.constant([["ＧOOD"], ["so", "Bad"], [], ["good", "good", "bad", "GOOD"]])
+    before = model.get_weights()
+    history = model.fit(texts, np.array([1, -1, 0, 0.5]), epochs=40, verbose=0).history
+    assert history["loss"][-1] < history["loss"][0] / 10
+    assert not any(map(np.array_equal, before, model.get_weights()))
+
+
+def test_pack_feeds_a_model_compiled_by_xla():
+    pack = rx.layers.Pack(4)
+    dataset = tf.data.Dataset.from_tensors((IDS, tf.constant([1.0, 0.0, -1.0])))
+    model = keras.Sequential(
+        [keras.layers.Embedding(4, 2), keras.layers.Flatten(), keras.layers.Dense(1)]
+    )
+    model.compile("sgd", "mse", jit_compile=True)
+    packed = dataset.map(lambda ids, y: (pack(ids).values, y))
+    loss = model.fit(packed, epochs=3, verbose=0, shuffle=False).history["loss"]
+    assert model.jit_compile
+    assert loss[-1] < loss[0]
+
+
+@pytest.mark.parametrize(
+    ("combiner", "expected"),
+    [("sum", [16, 0, -3]), ("mean", [4, 0, -3]), ("max", [7, 0, -3]), ("min", [1, 0, -3])],
+)
+def test_pool_combiners(combiner, expected):
+    assert rx.layers.Pool(combiner)(FLOATS).numpy().tolist() == expected
+
+
+def test_pool_takes_dense_sequences_and_an_axis():
+    dense = VECTORS.to_tensor()
+    assert_same(rx.layers.Pool("sum")(dense), tf.reduce_sum(dense, 1))
+    assert rx.layers.Pool("sum", axis=-1)(VECTORS).to_list() == [[3, 11], [], [11]]
+
+
+def test_embedding_bag_has_a_sparse_gradient_and_a_regularizer():
+    layer = rx.layers.EmbeddingBag(
+        9, 2, "sum", embeddings_initializer="ones", embeddings_regularizer="l2"
+    )
+    with tf.GradientTape() as tape:
+        pooled = layer(IDS)
+    gradient = tape.gradient(pooled, layer.embeddings)
+    assert isinstance(gradient, tf.IndexedSlices)
+    assert tf.convert_to_tensor(gradient)[:, 0].numpy().tolist() == [0, 1, 2, 1, 0, 0, 0, 0, 0]
+    assert float(sum(layer.losses)) == pytest.approx(0.18)
+
+
+def test_embedding_bag_with_mixed_precision():
+    layer = rx.layers.EmbeddingBag(4, 2, dtype="mixed_bfloat16")
+    assert layer.embeddings.dtype == "float32"
+    assert layer(IDS, tf.ones_like(IDS, tf.bfloat16)).dtype == tf.bfloat16
+    assert layer(input_like(IDS)).dtype == "bfloat16"
+
+
+def test_known_sizes_reach_the_symbolic_output():
+    grid = keras.Input([2, None, 3], batch_size=5, ragged=True)
+    tiled = rx.layers.Tile([2, 2, 2, 2])(grid)
+    assert (tiled.shape, tiled.ragged_rank) == ((10, 4, None, 6), 2)
+    assert rx.layers.Pool()(tiled).shape == (10, 4, 6)
+
+
+def test_a_wrong_model_fails_where_it_is_built():
+    wide, narrow = (keras.Input([None, size], ragged=True) for size in (3, 2))
+    with pytest.raises(ValueError, match="concat"):
+        rx.layers.Concatenate(axis=1)([wide, narrow])
+    with pytest.raises(TypeError, match="ids"):
+        rx.layers.EmbeddingBag(4, 2)(keras.Input([None], ragged=True))
+    with pytest.raises(ValueError, match=r"Pool: combiner must be one of .* not 'median'"):
+        rx.layers.Pool("median")
+    with pytest.raises(ValueError, match="EmbeddingBag: combiner"):
+        rx.layers.EmbeddingBag(4, 2, "min")
