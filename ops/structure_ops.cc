@@ -74,13 +74,20 @@ void InferConcatOp(const Inference& op) {
 void InferAlign(const Inference& op) {
   const auto names = op.Attribute<std::vector<std::string>>("operand_names");
   const auto operands = op.Operands([&](size_t i) { return AlignOperandName(names, i); });
-  for (const Shape& operand : operands) {
-    if (!operand.rank_known) return;
-  }
+  std::vector<Shape> ranked;
+  std::copy_if(operands.begin(), operands.end(), std::back_inserter(ranked),
+               [](const Shape& operand) { return operand.rank_known; });
+  const int64_t ragged_rank = op.Attribute<int64_t>("ragged_rank");
+  // A ragged operand settles the rank, whatever that of the others.
+  const auto settles = [&](const Shape& s) {
+    return s.ragged_rank == ragged_rank && ragged_rank > 0;
+  };
+  if (ranked.size() < operands.size() && std::none_of(ranked.begin(), ranked.end(), settles))
+    return;
   const bool broadcast = op.Attribute<bool>("broadcast");
-  const Shape common = AlignShape(operands, op.Attribute<int64_t>("ragged_rank"), broadcast);
+  const Shape common = AlignShape(ranked, ragged_rank, broadcast);
   for (size_t i = 0; i < operands.size(); ++i) {
-    op.SetOutput(i, AlignedDims(operands[i], common, broadcast));
+    if (operands[i].rank_known) op.SetOutput(i, AlignedDims(operands[i], common, broadcast));
   }
   op.SetPartitions(operands.size(), common);
 }

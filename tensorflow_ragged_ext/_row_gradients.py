@@ -139,7 +139,8 @@ def _embedding_bag(op: tf.Operation, gradient: Any) -> Gradients:
 
     shape_of = tf.raw_ops.VariableShape if in_variable else tf.raw_ops.Shape
     shape = shape_of(input=params, out_type=tf.int64)
-    slices, indices = weigh(terms), ids
+    # A function cannot return a tensor of the forward graph as it is.
+    slices, indices = weigh(terms), tf.identity(ids)
     if not rows.splits:
         slices = tf.reshape(slices, tf.concat([[tf.size(ids, tf.int64)], shape[1:]], 0))
         indices = tf.reshape(ids, [-1])

@@ -91,6 +91,8 @@ class _Items:
         if not self._inner:
             return repack(picked, outer)
         values, inner = unpack(tf.gather(self._items, picked))
+        if picked.shape[0] is not None:
+            inner[0].row_splits().set_shape([picked.shape[0] + 1])
         dtype = outer[0].dtype if outer else inner[0].dtype
         inner = [
             new_partition(tf.cast(new.row_splits(), dtype), old.static_uniform_row_length)

@@ -32,10 +32,13 @@ def tile(input: TensorLike, multiples: TensorLike, name: str | None = None) -> A
     [[1, 2, 1, 2], [3, 3], [1, 2, 1, 2], [3, 3]]
     """
     operands = Operands([convert(input)])
+    multiples = to_int64("tile", "multiples", multiples)
+    if not tf.executing_eagerly():
+        _refuse_negative(multiples)
     values, splits, lengths = _native.tile(
         operands.values[0],
         operands.splits,
-        to_int64("tile", "multiples", multiples),
+        multiples,
         ragged_ranks=operands.ragged_ranks,
         row_lengths=operands.row_lengths,
         name=name,
@@ -86,6 +89,16 @@ def stack(values: Any, axis: int = 0, name: str | None = None) -> AnyTensor:
     if rank == 0 or (place > own and place >= rank - 1):
         return _join("stack", operands, axis, own, name)
     return _join("stack", operands, axis, min(max(own, place, 1) + 1, rank), name)
+
+
+def _refuse_negative(multiples: Any) -> None:
+    """TensorFlow would refuse these before the shape function sees them, without naming them."""
+    known = tf.get_static_value(multiples) if tf.is_tensor(multiples) else None
+    for dimension, multiple in enumerate([] if known is None else known.ravel()):
+        if multiple < 0:
+            raise ValueError(
+                f"tile: multiples must not be negative, but is {multiple} for dimension {dimension}"
+            )
 
 
 def as_list(operands: Any) -> list[Any]:

@@ -78,7 +78,7 @@ def cumsum(row, exclusive, reverse):
 
 
 def log_softmax(row):
-    shifted = np.array(row, float) - np.max(row, initial=-np.inf)
+    shifted = np.array(row, float) - np.max(np.array(row, float), initial=-np.inf)
     return list(shifted - np.log(np.exp(shifted).sum()))
 
 

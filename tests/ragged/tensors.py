@@ -118,7 +118,7 @@ def assert_equals(tensor, expected, tolerance=0.0):
     if tensor.dtype.is_floating:
         np.testing.assert_allclose(actual, expected, rtol=tolerance, atol=tolerance)
     else:
-        assert actual == expected
+        assert actual == expected, (actual, expected)
 
 
 def flat(tensor):

@@ -25,13 +25,14 @@ struct ScanChunk {
     const int64_t width = kAlong ? 1 : tree.width;
     const int64_t first = reverse ? tree.rows[row + 1] - 1 - skipped : tree.rows[row] + skipped;
     const int64_t step = reverse ? -width : width;
-    typename Tree::Total total{};
-    if (number > 0) total = tree.OverChunks(row, number, column, count);
+    // Kept apart, since a large carry would round away part of every small value added to it.
+    typename Tree::Total carry{}, total{};
+    if (number > 0) carry = tree.OverChunks(row, number, column, count);
     int64_t at = first * width + column;
     for (int64_t left = Least(tree.rows.Length(row) - skipped, +Tree::kSize); left > 0; --left) {
       const auto before = total;
       total += Load<N>(values + at, count);
-      Store<N>(out + at, exclusive ? before : total, count);
+      Store<N>(out + at, carry + (exclusive ? before : total), count);
       at += step;
     }
   }

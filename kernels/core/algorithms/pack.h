@@ -19,14 +19,16 @@ struct PackLayout {
   // Deals the room round-robin: every segment gets up to `rounds` items, and the first few one
   // more.
   RX_HD void operator()(int64_t row) const {
-    int64_t rounds = 0, left = room, hungry = count;
-    while (hungry > 0 && left >= hungry) {
-      rounds += hungry == 1 ? left : left / hungry;
-      left = room, hungry = 0;
+    int64_t rounds = count == 1 ? room : 0, left;
+    for (;;) {
+      int64_t hungry = 0;
+      left = room;
       for (int s = 0; s < count; ++s) {
         left -= Least(segments[s].splits.Length(row), rounds);
         hungry += segments[s].splits.Length(row) > rounds;
       }
+      if (count == 1 || hungry == 0 || left < hungry) break;
+      rounds += left / hungry;
     }
     for (int s = 0; s < count; ++s) {
       const int64_t length = segments[s].splits.Length(row);

@@ -1,0 +1,42 @@
+// The GPU's segmented sort. Its cost does not depend on how the items are divided among rows.
+#ifndef KERNELS_CUDA_ROW_SORT_H_
+#define KERNELS_CUDA_ROW_SORT_H_
+
+#include <thrust/sort.h>
+
+#include "kernels/cuda/loops.h"
+
+namespace ragged_ext::RX_TARGET {
+
+constexpr int64_t kLongestRanked = 256;
+
+// See kernels/core/cpu/row_sort.h.
+template <class Key>
+void SortRows(Context& context, const Splits& splits, Key* keys, int64_t /*wanted*/, int32_t* out) {
+  const Splits rows = splits;
+  if (rows.longest <= kLongestRanked) {
+    ForEachRun(context, rows, 1, [=] RX_HD(int64_t row, int64_t item, int64_t) {
+      const int64_t start = rows[row], end = rows[row + 1];
+      const Key mine = keys[item];
+      int rank = 0;
+      for (int64_t i = start; i < end; ++i) rank += i < item ? keys[i] <= mine : keys[i] < mine;
+      out[start + rank] = static_cast<int32_t>(item - start);
+    });
+    return;
+  }
+  // Two stable radix sorts of everything: by key, and then by the start of the item's row.
+  int64_t* items = context.Scratch<int64_t>(rows.items);
+  int64_t* starts = context.Scratch<int64_t>(rows.items);
+  Launch(context, rows.items, [=] RX_HD(int64_t i) { items[i] = i; });
+  thrust::stable_sort_by_key(ThrustPolicy(context), keys, keys + rows.items, items);
+  const RowFinder row_of = IndexRows(context, rows, 1);
+  Launch(context, rows.items, [=] RX_HD(int64_t i) { starts[i] = rows[row_of(items[i])]; });
+  if (rows.rows > 1)
+    thrust::stable_sort_by_key(ThrustPolicy(context), starts, starts + rows.items, items);
+  Launch(context, rows.items,
+         [=] RX_HD(int64_t i) { out[i] = static_cast<int32_t>(items[i] - starts[i]); });
+}
+
+}  // namespace ragged_ext::RX_TARGET
+
+#endif  // KERNELS_CUDA_ROW_SORT_H_

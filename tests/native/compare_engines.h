@@ -1,0 +1,90 @@
+// Compares an engine with the CPU's baseline one on empty, skewed and large shapes.
+#ifndef TESTS_NATIVE_COMPARE_ENGINES_H_
+#define TESTS_NATIVE_COMPARE_ENGINES_H_
+
+#include <cstdio>
+#include <vector>
+
+#include "tests/native/engine_cases.h"
+
+namespace ragged_ext::testing {
+
+template <class T>
+bool AreClose(const Record& a, const Record& b, double absolute, double relative) {
+  for (size_t i = 0; i < a.bytes.size(); i += sizeof(T)) {
+    T x, y;
+    std::memcpy(&x, &a.bytes[i], sizeof(T));
+    std::memcpy(&y, &b.bytes[i], sizeof(T));
+    if (sizeof(T) == 2 && (x == 0 || x == 0x8000) && (y == 0 || y == 0x8000)) continue;
+    if (!(std::abs(double(x) - y) <= absolute + relative * std::abs(double(y)))) return false;
+  }
+  return true;
+}
+
+inline bool Agree(const Record& a, const Record& b, const TypeInfo& type, bool exactly) {
+  if (a.bytes == b.bytes) return true;
+  if (exactly || !a.rounded || a.bytes.size() != b.bytes.size()) return false;
+  if (type.dtype == DType::kFloat) return AreClose<float>(a, b, 1e-12, 2e-5);
+  if (type.dtype == DType::kDouble) return AreClose<double>(a, b, 1e-20, 1e-12);
+  return AreClose<uint16_t>(a, b, 1, 0);
+}
+
+struct RowShape {
+  const char* name;
+  std::vector<int64_t> lengths;
+  int64_t width;
+};
+
+// The large shapes have about `values` values.
+inline std::vector<RowShape> RowShapes(int64_t values) {
+  std::minstd_rand random;
+  const auto lengths = [&](int64_t rows, int64_t longest, int filled_percent = 100) {
+    std::vector<int64_t> list(rows);
+    for (int64_t& n : list) n = int(random() % 100) < filled_percent ? random() % (longest + 1) : 0;
+    return list;
+  };
+  std::vector<int64_t> skewed = lengths(500, 3);
+  skewed[123] = values;
+  return {{"no rows", {}, 1},
+          {"only empty rows", lengths(70, 0), 2},
+          {"items of no width", lengths(9, 4), 0},
+          {"a few rows", lengths(21, 70), 1},
+          {"wide items", lengths(9, 300), 19},
+          {"chunk edges", {31, 32, 33, 0, 1023, 1024, 1025, 2048, 128, 127, 33 << 10}, 1},
+          {"short rows", lengths(values / 2, 4), 1},
+          {"mostly empty rows", lengths(values, 40, 1), 3},
+          {"one huge row", skewed, 1}};
+}
+
+// Returns the number of differences. The reference runs on `reference` with one thread.
+inline int CompareEngines(const char* name, const Engine& engine, Device& device,
+                          const Engine& reference, int64_t values) {
+  constexpr TypeInfo kTypes[] = {{"float32", DType::kFloat, 4},  {"int64", DType::kInt64, 8},
+                                 {"uint8", DType::kUInt8, 1},    {"float16", DType::kHalf, 2},
+                                 {"float64", DType::kDouble, 8}, {"int32", DType::kInt32, 4},
+                                 {"uint32", DType::kUInt32, 4},  {"uint64", DType::kUInt64, 8},
+                                 {"int16", DType::kInt16, 2},    {"bfloat16", DType::kBFloat16, 2}};
+  HostDevice host(1);
+  int compared = 0, differences = 0;
+  for (const RowShape& shape : RowShapes(values)) {
+    for (const TypeInfo& type : kTypes) {
+      // Size and dtype meet in few places, so the large shapes get only two dtypes.
+      if (shape.lengths.size() >= 500 && &type > kTypes + 1) break;
+      const auto expected = EngineCases(reference, host, shape.lengths, shape.width).Run(type);
+      const auto actual = EngineCases(engine, device, shape.lengths, shape.width).Run(type);
+      for (size_t i = 0; i < expected.size(); ++i, ++compared) {
+        if (i < actual.size() && Agree(actual[i], expected[i], type, &engine == &reference))
+          continue;
+        std::printf("%s differs: %s, %s, %s\n", name, expected[i].name.c_str(), shape.name,
+                    type.name);
+        ++differences;
+      }
+    }
+  }
+  std::printf("%s: %d results compared, %d differ\n", name, compared, differences);
+  return differences;
+}
+
+}  // namespace ragged_ext::testing
+
+#endif  // TESTS_NATIVE_COMPARE_ENGINES_H_
