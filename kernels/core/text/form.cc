@@ -146,9 +146,10 @@ Character Form::Describe(UChar32 c, std::vector<Unit>& units, Segment& segment) 
   if (count == 0) {
     character.flags |= Character::kJoins | Character::kOpen;
   } else if (stripper_ != nullptr) {
-    size_t end = result.size();
+    UChar32 last = 0;
+    for (size_t at = 0; at < result.size();) last = Next(result, at);
     flag_if(!normalizer_->hasBoundaryBefore(units[first].code_point), Character::kJoins);
-    flag_if(!normalizer_->hasBoundaryAfter(Previous(result, end)), Character::kOpen);
+    flag_if(!normalizer_->hasBoundaryAfter(last), Character::kOpen);
   } else {
     // ICU's segments, so that offset maps agree with its edits. Nothing sorts before class 1.
     flag_if(!normalizer_->hasBoundaryBefore(c), Character::kJoins);
@@ -172,7 +173,7 @@ Character Form::Describe(UChar32 c, std::vector<Unit>& units, Segment& segment) 
     character.unit_count = count;
   }
 
-  if (character.Is(Character::kChanges) && !character.Is(Character::kJoins) &&
+  if (character.Is(Character::kChanges) && (count == 0 || !character.Is(Character::kJoins)) &&
       result.size() <= sizeof(character.replacement)) {
     character.flags |= Character::kReplaceable;
     character.replacement_size = result.copy(character.replacement, result.size());
@@ -181,31 +182,51 @@ Character Form::Describe(UChar32 c, std::vector<Unit>& units, Segment& segment) 
 }
 
 void Form::AssignRoles() {
-  // Vowel signs, such as Bengali's, are frequent but compose with few characters.
-  std::vector<UChar32> vowel_signs, open_starters;
+  const auto mark_prefix = [&](UChar32 c) {
+    char bytes[U8_MAX_LENGTH] = {};
+    Encode(c, bytes);
+    may_join_[static_cast<uint8_t>(bytes[0]) | static_cast<uint8_t>(bytes[1]) << 8] = true;
+  };
+  for (UChar32 c = Roles::kLimit; c <= UCHAR_MAX_VALUE; c += 0x1000) mark_prefix(c);
+
+  std::vector<UChar32> firsts, seconds;
   for (UChar32 c = 0; c < Roles::kLimit; ++c) {
     const Character& character = common_.characters[c];
-    if (character.Is(Character::kPlainMark)) {
+    if (character.flags == 0) continue;
+    if (character.Is(Character::kJoins)) mark_prefix(c);
+    const bool is_second =
+        character.Is(Character::kCombinesBack) && !hangul::IsVowel(c) && !hangul::IsTail(c);
+    if (is_second) seconds.push_back(c);
+    // Vowel signs, such as Bengali's, are frequent but compose with few characters.
+    if (character.Is(Character::kPlainMark) || (is_second && character.combining_class == 0)) {
       roles_.Set(c, Role::kFollower);
-    } else if (character.Is(Character::kCombinesBack) && character.combining_class == 0 &&
-               !hangul::IsVowel(c) && !hangul::IsTail(c)) {
-      roles_.Set(c, Role::kFollower);
-      vowel_signs.push_back(c);
     } else if (character.Is(Character::kChanges | Character::kJoins)) {
       roles_.Set(c, Role::kAlways);
     } else if (character.Is(Character::kOpen)) {
-      open_starters.push_back(c);
+      firsts.push_back(c);
     }
   }
-  for (const UChar32 starter : open_starters) {
-    const auto composes = [&](UChar32 sign) {
-      return normalizer_->composePair(starter, sign) >= 0;
-    };
-    if (std::any_of(vowel_signs.begin(), vowel_signs.end(), composes)) {
-      roles_.Set(starter, Role::kContext);
-    }
+  for (const UChar32 first : firsts) {
+    if (AddCompositions(first, seconds)) roles_.Set(first, Role::kContext);
   }
   roles_.Finish();
+}
+
+// Returns whether `first` composes with a vowel sign.
+bool Form::AddCompositions(UChar32 first, const std::vector<UChar32>& seconds) {
+  bool takes_vowel_sign = false;
+  for (const UChar32 second : seconds) {
+    const UChar32 composite = normalizer_->composePair(first, second);
+    if (composite < 0) continue;
+    takes_vowel_sign |= (*this)[second].combining_class == 0;
+    if ((*this)[composite].Is(Character::kChanges)) continue;
+    Composition& pair = compositions_[Slot(first, second)];
+    pair.first = first;
+    pair.second = second;
+    pair.composite = composite;
+    pair.size = Encode(composite, pair.bytes) - pair.bytes;
+  }
+  return takes_vowel_sign;
 }
 
 }  // namespace ragged_ext::text

@@ -4,8 +4,11 @@
 
 #include <unicode/normalizer2.h>
 
+#include <bitset>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
+#include <iterator>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -24,7 +27,7 @@ std::string UnicodeVersion();
 namespace hangul {
 constexpr UChar32 kSyllable = 0xAC00, kLead = 0x1100, kVowel = 0x1161, kTail = 0x11A8;
 constexpr uint32_t kLeads = 19, kVowels = 21, kTails = 27;
-inline bool IsLead(UChar32 c) { return static_cast<uint32_t>(c - kLead) < kLeads; }
+constexpr uint32_t kSyllables = kLeads * kVowels * (kTails + 1);
 inline bool IsVowel(UChar32 c) { return static_cast<uint32_t>(c - kVowel) < kVowels; }
 inline bool IsTail(UChar32 c) { return static_cast<uint32_t>(c - kTail) < kTails; }
 }  // namespace hangul
@@ -37,7 +40,7 @@ struct alignas(16) Character {
     kCombinesBack = 4,
     kDecomposes = 8,
     kChanges = 16,      // It changes even when it stands alone,
-    kReplaceable = 32,  // into `replacement`, and it does not join.
+    kReplaceable = 32,  // into `replacement`, whatever comes before it.
     kPlainMark = 64,    // It only has to be in order.
   };
 
@@ -50,6 +53,14 @@ struct alignas(16) Character {
   uint8_t flags;
   uint32_t first_unit : 24;
   uint32_t unit_count : 8;
+};
+
+// Two characters that compose into one which the form leaves alone.
+struct Composition {
+  uint32_t first, second;
+  uint32_t composite : 24;
+  uint32_t size : 8;
+  char bytes[4];
 };
 
 class Form {
@@ -68,6 +79,19 @@ class Form {
     return RarePlane(c).characters[c % kPlaneSize];
   }
 
+  // False if the two bytes start no character that joins, which is usual.
+  bool MayJoin(const char* bytes) const {
+    uint16_t prefix;
+    std::memcpy(&prefix, bytes, sizeof(prefix));
+    return may_join_[prefix];
+  }
+
+  // Null unless `first` starts a segment and the two compose. It leaves out Hangul.
+  const Composition* FindComposition(uint32_t first, uint32_t second) const {
+    const Composition& slot = compositions_[Slot(first, second)];
+    return slot.second != 0 ? &slot : nullptr;
+  }
+
   void AppendDecomposition(UChar32 c, const Character& character, Segment& segment) const {
     if (!character.Is(Character::kDecomposes)) {
       segment.Append({static_cast<uint32_t>(c), character.Is(Character::kCombinesBack),
@@ -80,6 +104,7 @@ class Form {
 
  private:
   static constexpr int kPlaneSize = 0x10000, kPlanes = 17;
+  static constexpr int kSlotBits = 13;  // Unicode has about a thousand pairs.
 
   struct Table {
     struct Free {
@@ -91,18 +116,30 @@ class Form {
 
   Form(const icu::Normalizer2* normalizer, bool composes, const icu::Normalizer2* stripper);
 
+  // The place of the pair in the hash table, or the empty one where it would go.
+  size_t Slot(uint32_t first, uint32_t second) const {
+    size_t slot = (first * 0x9E3779B1 + second * 0x85EBCA77) >> (32 - kSlotBits);
+    for (;; slot = (slot + 1) % std::size(compositions_)) {
+      const Composition& pair = compositions_[slot];
+      if ((pair.first == first && pair.second == second) || pair.second == 0) return slot;
+    }
+  }
+
   const Table& RarePlane(UChar32 c) const;
   Table MakeTable(UChar32 first, int count) const;
   Character Describe(UChar32 c, std::vector<Unit>& units, Segment& segment) const;
   void Decompose(UChar32 c, std::vector<Unit>& units) const;
   Unit MakeUnit(UChar32 c) const;
   void AssignRoles();
+  bool AddCompositions(UChar32 first, const std::vector<UChar32>& seconds);
 
   const icu::Normalizer2* normalizer_;
   bool composes_;
   const icu::Normalizer2* stripper_;  // Decomposes before accents are dropped, or is null.
   Table common_;
   Roles roles_;
+  std::bitset<0x10000> may_join_;
+  Composition compositions_[1 << kSlotBits] = {};
   mutable Table rare_[kPlanes];
   mutable std::once_flag rare_made_[kPlanes];
 };

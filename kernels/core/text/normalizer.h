@@ -32,29 +32,41 @@ class Normalizer {
   std::string_view map() const { return map_; }
 
  private:
-  // A piece of the text that later characters cannot affect.
+  // A piece of the source that no other character can affect.
   struct Piece {
-    size_t begin, end;
+    const char *begin, *end;
     std::string_view replacement;  // Has null data if the piece stays as it is.
   };
 
-  template <bool kWithMap>
-  class Writer;
+  // How far the source has been copied, and where the output and the map end.
+  struct Cursor {
+    const char* copied;
+    char* output;
+    char* map;
+  };
 
   template <bool kWithMap>
   bool Rewrite(std::string_view text, Hits found);
-  Piece Resolve(std::string_view text, size_t settled, size_t hit);
-  bool ComposeWhole(std::string_view text, Piece& piece);
-  void NormalizeSegment(std::string_view text, Piece& piece);
+  template <bool kWithMap>
+  void RewriteChunk(const char* chunk, size_t blocks);
+  template <bool kWithMap>
+  bool Finish(std::string_view text, bool has_capitals);
+  template <bool kWithMap>
+  const char* RewriteSegment(const char* hit);
+  void MakeRoom(size_t output_bytes, size_t map_bytes);
+  Piece Resolve(const char* hit);
 
   const Form& form_;
   const Scanner scan_;
   std::string_view output_, map_;
-  char composite_[Segment::kPadding] = {};
+  Cursor cursor_ = {};
+  const char* settled_ = nullptr;    // The end of the last segment that stayed as it was.
+  const char* chunk_end_ = nullptr;  // There is room for short replacements up to here.
   Hits hits_[kChunkBlocks];
   Segment segment_;
-  Buffer<char, 8192> output_buffer_;
-  Buffer<char, 2048> map_buffer_;
+  Buffer<char, 4096> source_buffer_;
+  Buffer<char, 16384> output_buffer_;
+  Buffer<char, 8192> map_buffer_;
 };
 
 }  // namespace ragged_ext::text

@@ -1,5 +1,8 @@
 #include "kernels/core/text/offset_map.h"
 
+#include <cstdint>
+#include <cstring>
+
 #include "kernels/core/error.h"
 #include "kernels/core/text/utf8.h"
 
@@ -44,7 +47,8 @@ char* BeginMap(size_t source_bytes, char* map) {
   return Store(source_bytes, map + kLengthAt);
 }
 
-char* WriteLongEdit(size_t kept, size_t removed, size_t added, char* out) {
+char* WriteEdit(size_t kept, size_t removed, size_t added, char* out) {
+  if (kept < 256 && removed < 16 && added < 16) return WriteShortEdit(kept, removed, added, out);
   out[0] = out[1] = 0;
   return Store(added, Store(removed, Store(kept, out + 2)));
 }

@@ -3,8 +3,6 @@
 #define KERNELS_CORE_TEXT_OFFSET_MAP_H_
 
 #include <cstddef>
-#include <cstdint>
-#include <cstring>
 #include <string_view>
 
 #include "kernels/core/text/alignment.h"
@@ -17,16 +15,14 @@ constexpr size_t kMapStepBytes = 24;
 
 char* BeginMap(size_t source_bytes, char* map);
 
-char* WriteLongEdit(size_t kept, size_t removed, size_t added, char* out);
-
 // After `kept` unchanged bytes, `removed` bytes of the source became `added` bytes.
-inline char* WriteEdit(size_t kept, size_t removed, size_t added, char* out) {
-  if (__builtin_expect((kept >> 4 | removed | added) >= 16, false)) {
-    return WriteLongEdit(kept, removed, added, out);
-  }
-  const uint16_t edit = removed << 4 | added | kept << 8;
-  std::memcpy(out, &edit, sizeof(edit));
-  return out + sizeof(edit);
+char* WriteEdit(size_t kept, size_t removed, size_t added, char* out);
+
+// `kept` is below 256, and the others below 16.
+inline char* WriteShortEdit(size_t kept, size_t removed, size_t added, char* out) {
+  out[0] = static_cast<char>(removed << 4 | added);
+  out[1] = static_cast<char>(kept);
+  return out + 2;
 }
 
 std::string_view EndMap(char* map, char* end);

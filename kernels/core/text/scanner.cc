@@ -18,28 +18,6 @@ int LeadByte(int32_t code_point) {
   return code_point < 0x10000 ? 0xE0 | code_point >> 12 : 0xF0 | code_point >> 18;
 }
 
-// Turns the roles of each block's characters into hits, remembering how the last block ended.
-class Followers {
- public:
-  // What comes before a chunk is not looked at, so it may be anything.
-  explicit Followers(size_t begin) : carry_(begin == 0 ? 0 : 0xF) {}
-
-  void SkipInertBlock() { carry_ = 0; }
-
-  // `low` and `high` are the bits of the roles. The others mark leads of that length or more.
-  uint64_t Resolve(uint64_t low, uint64_t high, uint64_t three, uint64_t four) {
-    const uint64_t active = low | high;
-    const uint64_t of_two = active & ~three, of_three = active & three & ~four;
-    const uint64_t of_four = active & four;
-    const uint64_t follows = of_two << 2 | of_three << 3 | of_four << 4 | carry_;
-    carry_ = of_two >> 62 | of_three >> 61 | of_four >> 60;
-    return high & (low | follows);
-  }
-
- private:
-  uint64_t carry_;
-};
-
 // A filter gives the bytes of a block that are in Roles::ascii and in Roles::leads.
 Hits FilterBytes(const Roles& roles, const uint8_t* bytes, size_t count) {
   Hits found = {};
@@ -57,41 +35,37 @@ Hits FilterScalar(const Roles& roles, const uint8_t* block) {
 }
 
 // Decodes the character at each of `leads`, with no check: an ill-formed one may get any role.
-[[gnu::always_inline]] inline uint64_t LookUpLeads(const Roles& roles, const uint8_t* block,
-                                                   size_t left, uint64_t leads,
-                                                   Followers& followers) {
-  uint64_t low = 0, high = 0, three = 0, four = 0;
+// `context_end` is where the last character that is not inert ended.
+[[gnu::always_inline]] inline uint64_t LookUpLeads(const Roles& roles, std::string_view text,
+                                                   size_t block, uint64_t leads,
+                                                   size_t& context_end) {
+  uint64_t hits = 0;
   for (; leads != 0; leads &= leads - 1) {
-    const size_t at = __builtin_ctzll(leads);
-    const uint32_t lead = block[at];
-    const auto trail = [&](size_t i) -> uint32_t { return block[std::min(at + i, left - 1)] & 63; };
-    const uint64_t bit = uint64_t{1} << at;
-    uint32_t code_point = (lead & 31) << 6 | trail(1);
+    const size_t bit = __builtin_ctzll(leads), at = block + bit;
+    const uint32_t lead = static_cast<uint8_t>(text[at]);
+    size_t end = at + 1;
+    const auto trail = [&]() -> uint32_t { return text[std::min(end++, text.size() - 1)] & 63; };
+    uint32_t code_point = (lead & 31) << 6 | trail();
     if (lead >= 0xE0) {
-      three |= bit;
-      code_point = code_point << 6 | trail(2);
-      if (lead >= 0xF0) {
-        four |= bit;
-        code_point = (code_point & 0x7FFF) << 6 | trail(3);
-      }
+      code_point = code_point << 6 | trail();
+      if (lead >= 0xF0) code_point = (code_point & 0x7FFF) << 6 | trail();
     }
-    const uint64_t role = code_point < Roles::kLimit ? roles.Get(code_point) : 3;
-    low |= (role & 1) << at;
-    high |= (role >> 1) << at;
+    const uint64_t role = static_cast<uint64_t>(roles.Get(code_point));
+    hits |= (role >> 1 & (role | (at <= context_end))) << bit;
+    context_end = role != 0 ? end : context_end;
   }
-  return followers.Resolve(low, high, three, four);
+  return hits;
 }
 
 // The scanner for instruction sets with 16-byte tables: lead bytes clear whole scripts.
 template <Hits (*Filter)(const Roles&, const uint8_t*)>
 [[gnu::always_inline]] inline Hits ScanFiltered(const Roles& roles, std::string_view text,
                                                 size_t begin, Hits* blocks) {
-  const auto* block = reinterpret_cast<const uint8_t*>(text.data()) + begin;
-  Followers followers(begin);
+  size_t context_end = begin == 0 ? 0 : begin + 3;
   Hits any = {};
   for (size_t i = 0, count = BlocksInChunk(text, begin); i < count; ++i) {
-    const size_t left = text.size() - begin - i * kBlockBytes;
-    const uint8_t* bytes = block + i * kBlockBytes;
+    const size_t block = begin + i * kBlockBytes, left = text.size() - block;
+    const auto* bytes = reinterpret_cast<const uint8_t*>(text.data()) + block;
     Hits hits;
     if (text.size() < kBlockBytes) {
       hits = FilterBytes(roles, bytes, left);
@@ -100,7 +74,7 @@ template <Hits (*Filter)(const Roles&, const uint8_t*)>
       hits = Filter(roles, bytes - overlap);
       hits = {hits.ascii >> overlap, hits.wide >> overlap};
     }
-    blocks[i] = hits = {hits.ascii, LookUpLeads(roles, bytes, left, hits.wide, followers)};
+    blocks[i] = hits = {hits.ascii, LookUpLeads(roles, text, block, hits.wide, context_end)};
     any = {any.ascii | hits.ascii, any.wide | hits.wide};
   }
   return any;
@@ -167,86 +141,134 @@ RX_AVX2 Hits ScanAvx2(const Roles& roles, std::string_view text, size_t begin, H
   return ScanFiltered<FilterAvx2>(roles, text, begin, blocks);
 }
 
-RX_AVX512 inline __m512i Splat(int byte) { return _mm512_set1_epi8(static_cast<char>(byte)); }
+// A constant in memory. GCC would otherwise broadcast it from a register in every block.
+template <uint32_t kWord>
+RX_AVX512 inline __m512i Repeat() {
+  alignas(64) static const uint32_t kWords[16] = {kWord, kWord, kWord, kWord, kWord, kWord,
+                                                  kWord, kWord, kWord, kWord, kWord, kWord,
+                                                  kWord, kWord, kWord, kWord};
+  __m512i vector;
+  asm("vmovdqa64 %1, %0" : "=v"(vector) : "m"(kWords));
+  return vector;
+}
+
+template <uint8_t kByte>
+RX_AVX512 inline __m512i Splat() {
+  return Repeat<kByte * 0x01010101u>();
+}
 
 RX_AVX512 inline __m512i LookUp128(const uint8_t* table, __m512i index) {
   return _mm512_permutex2var_epi8(_mm512_load_si512(table), index, _mm512_load_si512(table + 64));
 }
 
-// The 64 bytes from block[shift], with zeros after the text's end.
-RX_AVX512 inline __m512i Load(const char* block, size_t left, size_t shift) {
-  if (left >= kBlockBytes + shift) return _mm512_loadu_si512(block + shift);
-  const uint64_t valid = _bzhi_u64(~uint64_t{0}, left > shift ? left - shift : 0);
-  return _mm512_maskz_loadu_epi8(valid, block + std::min(shift, left));
+RX_AVX512 inline __m512i PageOf(__m512i top, __m512i middle) {
+  return (_mm512_slli_epi16(top, 3) & Splat<0xF8>()) | (_mm512_srli_epi16(middle, 3) & Splat<7>());
 }
 
-// As LookUpLeads, for all the characters at once: each page of roles is one permutation.
-RX_AVX512 inline uint64_t LookUpPages(const Roles& roles, const char* block, size_t left,
-                                      __m512i first, uint64_t leads, Followers& followers) {
-  const __m512i second = Load(block, left, 1), third = Load(block, left, 2);
-  const uint64_t three = _mm512_cmpge_epu8_mask(first, Splat(0xE0));
-  const uint64_t four = _mm512_cmpge_epu8_mask(first, Splat(0xF0));
+// A block with three more bytes of text after it.
+struct InnerBlock {
+  RX_AVX512 __m512i Load(size_t shift) const { return _mm512_loadu_si512(bytes + shift); }
+  const char* bytes;
+};
 
-  // These end in bits 12 to 15, 6 to 11 and 0 to 5 of each code point.
+// A block that has zeros after the text's end.
+struct LastBlock {
+  RX_AVX512 __m512i Load(size_t shift) const {
+    const size_t skipped = std::min(shift, left);
+    return _mm512_maskz_loadu_epi8(_bzhi_u64(~uint64_t{0}, left - skipped), bytes + skipped);
+  }
+  const char* bytes;
+  size_t left;
+};
+
+// As LookUpLeads, for all the characters at once: each page of roles is one permutation.
+// `carry` tells whether the last block ended in a character that is not inert.
+template <class Block>
+RX_AVX512 [[gnu::always_inline]] inline uint64_t LookUpPages(const Roles& roles, Block block,
+                                                             __m512i first, __mmask64 leads,
+                                                             unsigned char& carry) {
+  const __m512i second = block.Load(1), third = block.Load(2);
+  const __mmask64 three = _mm512_cmpge_epu8_mask(first, Splat<0xE0>());
+  const __mmask64 four = _mm512_cmpge_epu8_mask(first, Splat<0xF0>());
+
+  // These end in bits 12 to 16, 6 to 11 and 0 to 5 of each code point.
   __m512i top = _mm512_maskz_mov_epi8(three, first);
   __m512i middle = _mm512_mask_mov_epi8(first, three, second);
   __m512i bottom = _mm512_mask_mov_epi8(second, three, third);
-  if (four != 0) {
-    top = _mm512_mask_mov_epi8(top, four, second);
-    middle = _mm512_mask_mov_epi8(middle, four, third);
-    bottom = _mm512_mask_mov_epi8(bottom, four, Load(block, left, 3));
-  }
-  // A three-byte lead has bit 4 clear, and the second byte of plane 1 has it set.
-  const __m512i page =
-      (_mm512_slli_epi16(top, 3) & Splat(0xF8)) | (_mm512_srli_epi16(middle, 3) & Splat(7));
-  const __m512i place =
-      (_mm512_slli_epi16(middle, 4) & Splat(0x70)) | (_mm512_srli_epi16(bottom, 2) & Splat(15));
-
+  __m512i page = PageOf(top, middle);
   __m512i packed = LookUp128(roles.pages, page);
-  if (four != 0) {
-    const uint64_t plane_one =
-        _mm512_cmpeq_epi8_mask(first, Splat(0xF0)) & _mm512_cmplt_epu8_mask(second, Splat(0xA0));
-    packed = _mm512_mask_mov_epi8(packed, four, Splat(0xFF));
+  if (__builtin_expect(four != 0, false)) {
+    middle = _mm512_mask_mov_epi8(middle, four, third);
+    bottom = _mm512_mask_mov_epi8(bottom, four, block.Load(3));
+    page = PageOf(_mm512_mask_mov_epi8(top, four, second), middle);
+    const __mmask64 plane_one = _mm512_mask_cmplt_epu8_mask(
+        _mm512_cmpeq_epi8_mask(first, Splat<0xF0>()), second, Splat<0xA0>());
+    packed = _mm512_mask_mov_epi8(packed, four, Splat<0xFF>());
     packed = _mm512_mask_mov_epi8(packed, plane_one, LookUp128(roles.pages + 128, page));
   }
-  uint64_t mixed = _mm512_mask_cmpeq_epi8_mask(leads, packed, Splat(Roles::kMixedPage));
+
+  const __m512i place =
+      (_mm512_slli_epi16(middle, 4) & Splat<0x70>()) | (_mm512_srli_epi16(bottom, 2) & Splat<15>());
+  uint64_t mixed = _mm512_mask_cmpeq_epi8_mask(leads, packed, Splat<Roles::kMixedPage>());
   while (mixed != 0) {
-    const __m512i wanted =
-        _mm512_maskz_permutexvar_epi8(~uint64_t{0}, Splat(_tzcnt_u64(mixed)), page);
-    const uint64_t same = _mm512_mask_cmpeq_epi8_mask(mixed, page, wanted);
-    const uint8_t* table = roles.packed + (_mm512_cvtsi512_si32(wanted) & 255) * Roles::kPageBytes;
-    packed = _mm512_mask_mov_epi8(packed, same, LookUp128(table, place));
+    const __m512i wanted = _mm512_maskz_compress_epi8(mixed, page);
+    const unsigned number = _mm512_cvtsi512_si32(wanted) & 255;
+    const __mmask64 same = _mm512_mask_cmpeq_epi8_mask(
+        mixed, page, _mm512_maskz_permutexvar_epi8(~uint64_t{0}, _mm512_setzero_si512(), wanted));
+    const __m512i found = LookUp128(roles.packed + number * Roles::kPageBytes, place);
+    packed = _mm512_mask_mov_epi8(packed, same, found);
     mixed &= ~same;
   }
 
-  const __m512i low_bit = _mm512_shuffle_epi8(_mm512_set1_epi32(0x40100401), bottom & Splat(3));
-  return followers.Resolve(
-      _mm512_mask_test_epi8_mask(leads, packed, low_bit),
-      _mm512_mask_test_epi8_mask(leads, packed, _mm512_add_epi8(low_bit, low_bit)), three, four);
+  const __m512i low_bit = _mm512_shuffle_epi8(Repeat<0x40100401>(), bottom & Splat<3>());
+  const uint64_t low = _mm512_mask_test_epi8_mask(leads, packed, low_bit);
+  const uint64_t high = _mm512_mask_test_epi8_mask(leads, packed, _mm512_add_epi8(low_bit, low_bit));
+  // Adding a lead's bit to itself carries through its trail bytes, into the next character.
+  const uint64_t trails = _mm512_cmplt_epi8_mask(first, Splat<0xC0>());
+  unsigned long long follows;
+  carry = _addcarry_u64(carry, low | high | trails, low | high, &follows);
+  return high & (low | follows);
+}
+
+template <class Block>
+RX_AVX512 [[gnu::always_inline]] inline Hits ScanBlock(const Roles& roles, Block block,
+                                                       unsigned char& carry) {
+  const __m512i bytes = block.Load(0);
+  const __m512i bit = _mm512_shuffle_epi8(_mm512_set1_epi64(kBitOfNibble),
+                                          _mm512_srli_epi16(bytes, 4) & Splat<7>());
+  const __m512i ascii_rows =
+      _mm512_shuffle_epi8(_mm512_maskz_broadcast_i32x4(0xFFFF, LoadSet(roles.ascii)), bytes);
+  const __m512i lead_rows = _mm512_shuffle_epi8(
+      _mm512_maskz_broadcast_i32x4(0xFFFF, LoadSet(roles.leads)), bytes ^ Splat<0x80>());
+  const __mmask64 leads = _mm512_test_epi8_mask(lead_rows, bit);
+  const uint64_t ascii = _mm512_test_epi8_mask(ascii_rows, bit);
+  if (leads != 0) return {ascii, LookUpPages(roles, block, bytes, leads, carry)};
+  carry = 0;
+  return {ascii, 0};
+}
+
+RX_AVX512 [[gnu::noinline]] Hits ScanBlocks(const Roles& roles, std::string_view text, size_t begin,
+                                            Hits* blocks) {
+  unsigned char carry = begin != 0;
+  Hits any = {};
+  const char* bytes = text.data() + begin;
+  size_t left = text.size() - begin;
+  for (Hits* end = blocks + BlocksInChunk(text, begin); blocks != end; ++blocks) {
+    const Hits hits = left >= kBlockBytes + 3 ? ScanBlock(roles, InnerBlock{bytes}, carry)
+                                              : ScanBlock(roles, LastBlock{bytes, left}, carry);
+    *blocks = hits;
+    any = {any.ascii | hits.ascii, any.wide | hits.wide};
+    const size_t step = std::min(left, kBlockBytes);
+    bytes += step;
+    left -= step;
+  }
+  return any;
 }
 
 RX_AVX512 Hits ScanAvx512(const Roles& roles, std::string_view text, size_t begin, Hits* blocks) {
-  const __m512i ascii = _mm512_maskz_broadcast_i32x4(0xFFFF, LoadSet(roles.ascii));
-  const __m512i lead_set = _mm512_maskz_broadcast_i32x4(0xFFFF, LoadSet(roles.leads));
-  Followers followers(begin);
-  Hits any = {};
-  for (size_t i = 0, count = BlocksInChunk(text, begin); i < count; ++i) {
-    const size_t left = text.size() - begin - i * kBlockBytes;
-    const char* block = text.data() + begin + i * kBlockBytes;
-    const __m512i bytes = Load(block, left, 0);
-    const __m512i bit = _mm512_shuffle_epi8(_mm512_set1_epi64(kBitOfNibble),
-                                            _mm512_srli_epi16(bytes, 4) & Splat(7));
-    Hits hits = {_mm512_test_epi8_mask(_mm512_shuffle_epi8(ascii, bytes), bit),
-                 _mm512_test_epi8_mask(_mm512_shuffle_epi8(lead_set, bytes ^ Splat(0x80)), bit)};
-    if (hits.wide == 0) {
-      followers.SkipInertBlock();
-    } else {
-      hits.wide = LookUpPages(roles, block, left, bytes, hits.wide, followers);
-    }
-    blocks[i] = hits;
-    any = {any.ascii | hits.ascii, any.wide | hits.wide};
-  }
-  return any;
+  if (text.size() > kBlockBytes) return ScanBlocks(roles, text, begin, blocks);
+  unsigned char carry = 0;
+  return *blocks = ScanBlock(roles, LastBlock{text.data(), text.size()}, carry);
 }
 
 #endif

@@ -30,8 +30,9 @@ struct Roles {
   // Fills in `pages` and the lead bytes, after the last Set.
   void Finish();
 
-  unsigned Get(uint32_t code_point) const {
-    return packed[code_point / 4] >> (code_point % 4 * 2) & 3;
+  Role Get(uint32_t code_point) const {
+    if (code_point >= kLimit) return Role::kAlways;
+    return static_cast<Role>(packed[code_point / 4] >> (code_point % 4 * 2) & 3);
   }
 
   alignas(64) uint8_t packed[kLimit / 4] = {};
@@ -45,7 +46,7 @@ struct Roles {
 // Bit i stands for the character that starts at byte i of a block.
 struct Hits {
   uint64_t ascii;
-  uint64_t wide;  // May also hold ill-formed sequences, and a follower that starts a chunk.
+  uint64_t wide;  // May also hold ill-formed sequences, and a few followers of inert characters.
 };
 
 constexpr size_t kBlockBytes = 64;

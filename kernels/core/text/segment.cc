@@ -9,7 +9,7 @@ namespace ragged_ext::text {
 std::string_view Segment::Finish(const icu::Normalizer2* composer) {
   if (!sorted_) SortMarks();
   if (composer != nullptr) Compose(*composer);
-  char* out = bytes_.Room(bytes_.data(), (end_ - units_.data()) * U8_MAX_LENGTH + kPadding);
+  char* out = bytes_.Room(bytes_.data(), (end_ - units_.data()) * U8_MAX_LENGTH);
   for (const Unit* unit = units_.data(); unit != end_; ++unit) out = Encode(unit->code_point, out);
   return {bytes_.data(), static_cast<size_t>(out - bytes_.data())};
 }

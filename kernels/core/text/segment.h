@@ -21,9 +21,6 @@ struct Unit {
 
 class Segment {
  public:
-  // The bytes after Finish's result that may be read.
-  static constexpr size_t kPadding = 16;
-
   void Clear() {
     end_ = units_.data();
     sorted_ = true;

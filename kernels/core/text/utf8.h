@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 
 #include "kernels/core/error.h"
@@ -29,12 +30,33 @@ inline void CheckStringBytes(size_t bytes, const char* what) {
   return code_point;
 }
 
-// Reads the character that ends at `at`, and steps back before it. ICU's U8_PREV is not inline.
-[[gnu::always_inline]] inline UChar32 Previous(std::string_view text, size_t& at) {
-  const size_t end = at--;
-  while (U8_IS_TRAIL(text[at]) && at > 0 && end - at < U8_MAX_LENGTH) --at;
-  size_t next = at;
-  const UChar32 code_point = Next(text, next);
+// As Next, for text with zeros after it. It has no branch between two and three bytes, which
+// many scripts mix. Where the text is ill-formed, it gives some inert code point and steps on.
+[[gnu::always_inline]] inline uint32_t NextPadded(const char*& at) {
+  uint32_t word;
+  std::memcpy(&word, at, sizeof(word));
+  const uint32_t is_three = word >> 5 & 1, three = -is_three;
+  const uint32_t two_bytes = (word & 31) << 6 | (word >> 8 & 63);
+  const uint32_t code_point = two_bytes << (three & 6) | (word >> 16 & 63 & three);
+  if (__builtin_expect((word & (0xC0C0 | (three & 0xC00010))) == (0x80C0 | (three & 0x800000)) &&
+                           code_point >= (0x80u << (three & 4)),
+                       true)) {
+    at += 2 + is_three;
+    return code_point;
+  }
+  size_t size = 0;
+  const UChar32 other = Next({at, U8_MAX_LENGTH}, size);
+  at += size;
+  return other;
+}
+
+// Reads the character that ends at `at`, and steps back before it, but not before `begin`.
+[[gnu::always_inline]] inline uint32_t PreviousPadded(const char* begin, const char*& at) {
+  const char* const end = at--;
+  if (U8_IS_SINGLE(*at)) return *at;
+  while (U8_IS_TRAIL(*at) && at > begin && end - at < U8_MAX_LENGTH) --at;
+  const char* next = at;
+  const uint32_t code_point = NextPadded(next);
   return next == end ? code_point : 0xFFFD;
 }
 
