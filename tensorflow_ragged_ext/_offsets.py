@@ -10,8 +10,10 @@ import tensorflow as tf
 
 from tensorflow_ragged_ext._arguments import AnyTensor, TensorLike
 from tensorflow_ragged_ext._internals import Partition, repack
-from tensorflow_ragged_ext._library import ops
+from tensorflow_ragged_ext._native import _op
 from tensorflow_ragged_ext._text_arguments import MAP_DTYPES, OFFSET_DTYPES, STRING, unpack_as
+
+_find_offsets_op, _find_spans_op = _op("find_offsets"), _op("find_spans")
 
 
 class Spans(NamedTuple):
@@ -135,7 +137,7 @@ def _convert_offsets(
 def _find_offsets(
     function: str, strings: _Unpacked, offsets: _Unpacked, name: str | None
 ) -> AnyTensor:
-    found = ops.ragged_ext_find_offsets(*_inputs(strings), *_inputs(offsets), function, name)
+    found = _find_offsets_op(*_inputs(strings), *_inputs(offsets), function, name)
     return repack(found, offsets[1])
 
 
@@ -145,7 +147,5 @@ def _find_spans(
     maps = unpack_as(MAP_DTYPES, offsets_map, function, "offsets_map")
     starts = unpack_as(OFFSET_DTYPES, starts, function, "starts")
     ends = unpack_as(OFFSET_DTYPES, ends, function, "ends")
-    found = ops.ragged_ext_find_spans(
-        *_inputs(maps), *_inputs(starts), *_inputs(ends), function, name
-    )
+    found = _find_spans_op(*_inputs(maps), *_inputs(starts), *_inputs(ends), function, name)
     return Spans(repack(found[0], starts[1]), repack(found[1], ends[1]))

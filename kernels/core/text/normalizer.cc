@@ -53,7 +53,8 @@ void LowerAscii(char* text, size_t size) {
 bool LacksTail(const char* begin, const char* end) {
   const uint32_t first = NextPadded(begin), index = first - hangul::kSyllable;
   if (begin == end) return index < hangul::kSyllables && index % (hangul::kTails + 1) == 0;
-  return first - hangul::kLead < hangul::kLeads && hangul::IsVowel(NextPadded(begin)) && begin == end;
+  return first - hangul::kLead < hangul::kLeads && hangul::IsVowel(NextPadded(begin)) &&
+         begin == end;
 }
 
 // Most segments compose, pair by pair, into one character. That is canonically equivalent to the
@@ -131,20 +132,22 @@ template <bool kWithMap>
   char *output = cursor_.output, *map = cursor_.map;
 
   // Replaces fewer than 16 bytes with the first `size` of `bytes`.
-  const auto replace = [&](const char* begin, const char* end, const auto& bytes,
-                           size_t size) __attribute__((always_inline)) {
-    const size_t kept = begin - copied;
-    if (__builtin_expect(kept <= kShortCopy, true)) {
-      std::memcpy(output, copied, kShortCopy);
-      if constexpr (kWithMap) map = WriteShortEdit(kept, end - begin, size, map);
-    } else {
-      std::memcpy(output, copied, kept);
-      if constexpr (kWithMap) map = WriteEdit(kept, end - begin, size, map);
-    }
-    std::memcpy(output + kept, &bytes, sizeof(bytes));
-    output += kept + size;
-    copied = end;
-  };
+  const auto replace = [&](const char* begin, const char* end, const auto& bytes, size_t size)
+                           __attribute__((always_inline)) {
+                             const size_t kept = begin - copied;
+                             if (__builtin_expect(kept <= kShortCopy, true)) {
+                               std::memcpy(output, copied, kShortCopy);
+                               if constexpr (kWithMap)
+                                 map = WriteShortEdit(kept, end - begin, size, map);
+                             } else {
+                               std::memcpy(output, copied, kept);
+                               if constexpr (kWithMap)
+                                 map = WriteEdit(kept, end - begin, size, map);
+                             }
+                             std::memcpy(output + kept, &bytes, sizeof(bytes));
+                             output += kept + size;
+                             copied = end;
+                           };
   const auto drop_before = [](uint64_t hits, const char* block, const char* end) {
     const std::ptrdiff_t done = end - block;
     return done <= 0 ? hits : done < 64 ? hits & ~uint64_t{0} << done : 0;
@@ -171,10 +174,12 @@ template <bool kWithMap>
           // The hit after the vowel is taken for its tail, so the next turn need not wait to know.
           const uint64_t vowel_bit = hits & -hits, tail_bit = vowel_bit << 3;
           const uint32_t syllable =
-              hit - copied < 3 ? 0 : ComposeHangul(hit - 3, c, ((hits & tail_bit) | form.MayJoin(end)) != 0, end);
+              hit - copied < 3
+                  ? 0
+                  : ComposeHangul(hit - 3, c, ((hits & tail_bit) | form.MayJoin(end)) != 0, end);
           if (syllable != 0) {
-            const uint32_t bytes = 0x8080E0 | syllable >> 12 | (syllable << 2 & 0x3F00) |
-                                   (syllable << 16 & 0x3F0000);
+            const uint32_t bytes =
+                0x8080E0 | syllable >> 12 | (syllable << 2 & 0x3F00) | (syllable << 16 & 0x3F0000);
             replace(hit - 3, end, bytes, 3);
             hits &= ~(vowel_bit | tail_bit);
             continue;

@@ -222,7 +222,8 @@ RX_AVX512 [[gnu::always_inline]] inline uint64_t LookUpPages(const Roles& roles,
 
   const __m512i low_bit = _mm512_shuffle_epi8(Repeat<0x40100401>(), bottom & Splat<3>());
   const uint64_t low = _mm512_mask_test_epi8_mask(leads, packed, low_bit);
-  const uint64_t high = _mm512_mask_test_epi8_mask(leads, packed, _mm512_add_epi8(low_bit, low_bit));
+  const uint64_t high =
+      _mm512_mask_test_epi8_mask(leads, packed, _mm512_add_epi8(low_bit, low_bit));
   // Adding a lead's bit to itself carries through its trail bytes, into the next character.
   const uint64_t trails = _mm512_cmplt_epi8_mask(first, Splat<0xC0>());
   unsigned long long follows;
