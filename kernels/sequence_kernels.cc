@@ -45,6 +45,24 @@ OneOrEach OneOrEachOf(const tf::Tensor& tensor) {
   return {Data<int64_t>(tensor), tensor.NumElements() != 1};
 }
 
+// Runs an engine function that gives the rows new lengths, or the one for its gradient.
+template <bool kGradient, class Forward, class Backward, class... Arguments>
+void Resize(Call& call, const AxisInput& input, Forward forward, Backward backward,
+            Arguments... arguments) {
+  if constexpr (kGradient) {
+    const tf::Tensor& gradient = Input(call, "gradient");
+    const Dims dims = MergeDims(DimsOf(gradient), "the gradient",
+                                Chain({kUnknown}, input.shape.inner), "the result");
+    backward(call, input.rows, arguments..., DTypeOf(gradient.dtype()), {gradient.data(), dims[0]},
+             call.Output(0, input.shape.values).data());
+  } else {
+    RaggedResult result(call, input.shape.inner, 1);
+    forward(call, input.rows, arguments..., ElementBytes(input.dtype), result);
+    result.Finish();
+  }
+}
+
+template <bool kGradient>
 struct SliceKernel : AxisKernel {
   explicit SliceKernel(Construction* c) : AxisKernel(c, "slice_rows") {}
 
@@ -53,34 +71,30 @@ struct SliceKernel : AxisKernel {
       CheckOneOrEach(DimsOf(Input(call, name)), name, input.rows.splits.rows, "row");
       return OneOrEachOf(Input(call, name));
     };
-    RaggedResult result(call, input.shape.inner, 1);
-    engine.slice(call, input.rows, bound("start"), bound("stop"), ElementBytes(input.dtype),
-                 result);
-    result.Finish();
+    Resize<kGradient>(call, input, engine.slice, engine.slice_gradient, bound("start"),
+                      bound("stop"));
   }
 };
 
+template <bool kGradient>
 struct MaskKernel : AxisKernel {
   explicit MaskKernel(Construction* c) : AxisKernel(c, "boolean_mask") {}
 
   void Run(Call& call, const Engine& engine, const AxisInput& input) const override {
     const tf::Tensor& mask = Input(call, "mask");
     MergeDims({input.rows.splits.items}, "the items of data", DimsOf(mask), "mask");
-    RaggedResult result(call, input.shape.inner, 1);
-    engine.mask(call, input.rows, Data<uint8_t>(mask), ElementBytes(input.dtype), result);
-    result.Finish();
+    Resize<kGradient>(call, input, engine.mask, engine.mask_gradient, Data<uint8_t>(mask));
   }
 };
 
+template <bool kGradient>
 struct RepeatKernel : AxisKernel {
   explicit RepeatKernel(Construction* c) : AxisKernel(c, "repeat") {}
 
   void Run(Call& call, const Engine& engine, const AxisInput& input) const override {
     const tf::Tensor& repeats = Input(call, "repeats");
     CheckRepeats(DimsOf(repeats), input.rows.splits.items);
-    RaggedResult result(call, input.shape.inner, 1);
-    engine.repeat(call, input.rows, OneOrEachOf(repeats), ElementBytes(input.dtype), result);
-    result.Finish();
+    Resize<kGradient>(call, input, engine.repeat, engine.repeat_gradient, OneOrEachOf(repeats));
   }
 };
 
@@ -160,9 +174,12 @@ struct ReduceKernel : AxisKernel {
             {"reduce_sum", "reduce_mean", "reduce_max", "reduce_min", "reduce_variance"})) {}
 
   void Run(Call& call, const Engine& engine, const AxisInput& input) const override {
-    const tf::Tensor& empty = Input(call, "empty");
-    MergeDims(DimsOf(empty), "empty", {}, "a scalar");
-    engine.reduce(call, input.rows, DTypeOf(input.dtype), reduction, empty.data(),
+    const void* empty = nullptr;
+    for (const tf::Tensor* given : Inputs(call, "empty")) {
+      MergeDims(DimsOf(*given), "empty", {}, "a scalar");
+      empty = given->data();
+    }
+    engine.reduce(call, input.rows, DTypeOf(input.dtype), reduction, empty,
                   call.Output(0, input.shape.Reduced()).data());
   }
 
@@ -302,9 +319,12 @@ struct UniqueKernel : AxisKernel {
 };
 
 const bool kRegistered[] = {
-    Register<SliceKernel>("RaggedExt>Slice"),
-    Register<MaskKernel>("RaggedExt>Mask"),
-    Register<RepeatKernel>("RaggedExt>Repeat"),
+    Register<SliceKernel<false>>("RaggedExt>Slice"),
+    Register<SliceKernel<true>>("RaggedExt>SliceGrad"),
+    Register<MaskKernel<false>>("RaggedExt>Mask"),
+    Register<MaskKernel<true>>("RaggedExt>MaskGrad"),
+    Register<RepeatKernel<false>>("RaggedExt>Repeat"),
+    Register<RepeatKernel<true>>("RaggedExt>RepeatGrad"),
     Register<TakeKernel<false>>("RaggedExt>Take"),
     Register<TakeKernel<true>>("RaggedExt>TakeGrad"),
     Register<PackKernel>("RaggedExt>Pack", {"length"}),

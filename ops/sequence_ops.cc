@@ -1,6 +1,7 @@
 // Ops along one axis. They take flat values, and only the row splits of that axis.
 // Op names, inputs and attributes are stored in SavedModels: add to them, but change none.
 #include "ops/inference.h"
+#include "tensorflow/core/framework/common_shape_fns.h"
 
 namespace ragged_ext {
 namespace {
@@ -19,6 +20,16 @@ namespace {
       .Output(output)                   \
       .Output("output_splits: Tsplits") \
       .Attr("Tsplits: {int32, int64}")
+
+// For their gradients. `values` gives only the shape.
+#define UNDOING(...)                                                     \
+  Input("values: T")                                                     \
+      .Input("splits: Tsplits") __VA_ARGS__.Input("gradient: Tgradient") \
+      .Output("output: Tgradient")                                       \
+      .Attr("T: type")                                                   \
+      .Attr("Tsplits: {int32, int64}")                                   \
+      .Attr("Tgradient: {half, bfloat16, float, double}")                \
+      .SetShapeFn(tensorflow::shape_inference::UnchangedShape)
 
 #define FLOATS "half, bfloat16, float, double"
 #define NUMBERS FLOATS ", int32, int64, uint32, uint64"
@@ -127,6 +138,10 @@ REGISTER_OP("RaggedExt>Repeat")
       CheckRepeats(op.Input("repeats"), items);
     }));
 
+REGISTER_OP("RaggedExt>SliceGrad").UNDOING(.Input("start: int64").Input("stop: int64"));
+REGISTER_OP("RaggedExt>MaskGrad").UNDOING(.Input("mask: bool"));
+REGISTER_OP("RaggedExt>RepeatGrad").UNDOING(.Input("repeats: int64"));
+
 REGISTER_OP("RaggedExt>Take")
     .ALONG_AXIS.TAKE_INDICES.Output("output: T")
     .SetShapeFn(Infer("take_along_axis", [](const Inference& op) {
@@ -163,13 +178,14 @@ REGISTER_OP("RaggedExt>Pack")
     .SetShapeFn(Infer("pack", InferPack));
 
 REGISTER_OP("RaggedExt>Reduce")
-    .ALONG_AXIS.Input("empty: T")
+    .ALONG_AXIS.Input("empty: has_empty * T")
     .Output("output: T")
     .Attr("T: {" NUMBERS "}")
+    .Attr("has_empty: int >= 0")
     .Attr("function: {'reduce_sum', 'reduce_mean', 'reduce_max', 'reduce_min', 'reduce_variance'}")
     .SetShapeFn(Infer("", [](const Inference& op) {
       InferReduced(op);
-      MergeDims(op.Input("empty"), "empty", {}, "a scalar");
+      for (const Dims& empty : op.List("empty")) MergeDims(empty, "empty", {}, "a scalar");
     }));
 
 // Repeats each row's item along the row: the adjoint of a sum. `values` gives only the rows.

@@ -119,30 +119,29 @@ def _take_grad(op: tf.Operation, gradient: Any) -> Gradients:
     return trailing(op, _native.take(gradient, *_take_arguments(op), op.get_attr("axis")))
 
 
-def _numbered(count: tf.Tensor) -> tf.Tensor:
-    return tf.range(count, dtype=tf.int64)
-
-
-def _selection(select: Callable[..., Any]) -> Callable[..., Gradients]:
-    """Selecting from the items' numbers shows where each item of the gradient belongs."""
-
-    def gradient_of(op: tf.Operation, gradient: Any, *_: Any) -> Gradients:
-        values, *arguments = op.inputs
-        picked = select(_numbered(tf.shape(values, tf.int64)[0]), *arguments)[0]
+def _register_selection(name: str, select: str, undo: str) -> None:
+    @tf.RegisterGradient(f"RaggedExt>{name}")
+    def _select(op: tf.Operation, gradient: Any, *_: Any) -> Gradients:
         return leading(
-            op, _add_up(lambda g: _native.take_grad(values, [], picked, [], g), gradient)
+            op,
+            by_parts(
+                lambda g: getattr(_native, undo)(*op.inputs, g), tf.convert_to_tensor(gradient)
+            ),
         )
 
-    return gradient_of
+    @tf.RegisterGradient(f"RaggedExt>{name}Grad")
+    def _undo(op: tf.Operation, gradient: Any) -> Gradients:
+        return trailing(op, getattr(_native, select)(gradient, *list(op.inputs)[1:-1])[0])
 
 
-tf.RegisterGradient("RaggedExt>Slice")(_selection(_native.slice_rows))
-tf.RegisterGradient("RaggedExt>Mask")(_selection(_native.mask))
-tf.RegisterGradient("RaggedExt>Repeat")(_selection(_native.repeat))
+_register_selection("Slice", "slice_rows", "slice_grad")
+_register_selection("Mask", "mask", "mask_grad")
+_register_selection("Repeat", "repeat", "repeat_grad")
 
 
 @tf.RegisterGradient("RaggedExt>Pack")
 def _pack(op: tf.Operation, gradient: Any, *_: Any) -> Gradients:
+    """Packing the items' numbers shows where each item of the gradient belongs."""
     count, inputs = op.get_attr("N"), list(op.inputs)
     sources = inputs[:count] + inputs[2 * count + 1 :]
     gradient = tf.convert_to_tensor(gradient)
@@ -154,7 +153,7 @@ def _pack(op: tf.Operation, gradient: Any, *_: Any) -> Gradients:
     ]
     # Number 0 is for default padding, which is all zeros.
     total = tf.add_n(sizes) + 1
-    numbers = tf.split(_numbered(total), tf.stack([1, *sizes]))[1:]
+    numbers = tf.split(tf.range(total), tf.stack([1, *sizes]))[1:]
     given = (n if many else n[0] for n, many in zip(numbers[count:], several[count:], strict=True))
     specials = [
         [next(given)] if op.get_attr(f"has_{name}") else []

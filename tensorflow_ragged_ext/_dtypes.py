@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tensorflow_ragged_ext._arguments import AnyTensor, TensorLike, convert, has_dtype
+from tensorflow_ragged_ext._arguments import TENSOR_TYPES, AnyTensor, TensorLike, convert, has_dtype
 from tensorflow_ragged_ext._internals import repack, unpack
 
-FLOATS = (tf.float32, tf.float64, tf.float16, tf.bfloat16)
+# Sets, because comparing two different dtypes is slow.
+FLOATS = frozenset({tf.float32, tf.float64, tf.float16, tf.bfloat16})
+_HOLD_SMALL_INTEGERS = FLOATS | {tf.int32, tf.int64}
+TF_TYPES = (*TENSOR_TYPES, tf.Variable)
 
 
 def cast(tensor: AnyTensor, dtype: tf.DType) -> AnyTensor:
@@ -21,7 +24,7 @@ def cast(tensor: AnyTensor, dtype: tf.DType) -> AnyTensor:
 
 def convert_as(function: str, name: str, value: TensorLike, dtype: tf.DType) -> AnyTensor:
     """Converts a Python or NumPy value to `dtype`, unless that would change what it means."""
-    if tf.is_tensor(value):
+    if isinstance(value, TF_TYPES):
         tensor = convert(value)
     elif type(value) is int and -128 <= value <= 127 and dtype in _HOLD_SMALL_INTEGERS:
         return tf.constant(value, dtype)
@@ -40,9 +43,6 @@ def convert_as(function: str, name: str, value: TensorLike, dtype: tf.DType) -> 
     return tensor
 
 
-_HOLD_SMALL_INTEGERS = (tf.int32, tf.int64, *FLOATS)
-
-
 def _check_range(function: str, name: str, value: Any, dtype: tf.DType) -> None:
     # TensorFlow would wrap these around.
     for number in tf.nest.flatten(value):
@@ -52,6 +52,10 @@ def _check_range(function: str, name: str, value: Any, dtype: tf.DType) -> None:
 
 def convert_all(function: str, name: str, operands: Sequence[TensorLike]) -> list[AnyTensor]:
     """Converts operands to one dtype. Floats are promoted, and Python values follow the rest."""
+    if operands and all(
+        isinstance(o, TENSOR_TYPES) and o.dtype is operands[0].dtype for o in operands
+    ):
+        return list(operands)
     typed = {i: convert(operand) for i, operand in enumerate(operands) if has_dtype(operand)}
     if not operands:
         raise ValueError(f"{function}: there are no operands")

@@ -1,7 +1,5 @@
 """Reductions across rows, on TensorFlow's own ops, with the same meaning as those within rows."""
 
-from typing import Any
-
 import tensorflow as tf
 
 from tensorflow_ragged_ext._arguments import AnyTensor, with_flat_values
@@ -31,7 +29,12 @@ def _reduce_flat(function: str, tensor: AnyTensor, values: tf.Tensor, axes: list
 
 
 def reduce(
-    function: str, tensor: AnyTensor, axes: list[int], keepdims: bool, name: str | None, empty: Any
+    function: str,
+    tensor: AnyTensor,
+    axes: list[int],
+    keepdims: bool,
+    name: str | None,
+    fill: list[tf.Tensor],
 ) -> AnyTensor:
     with tf.name_scope(name or function):
         values = _flat(_widened(tensor))
@@ -49,6 +52,7 @@ def reduce(
             result = mean(values)
         else:
             result = _flat(getattr(tf, function)(with_flat_values(tensor, values), axes, keepdims))
+        empty = fill[0] if fill else tf.zeros([], tensor.dtype)
         filled = tf.where(_flat(counts) > 0, tf.cast(result, tensor.dtype), empty)
         return with_flat_values(counts, filled)
 

@@ -13,7 +13,7 @@ from tensorflow_ragged_ext._dtypes import FLOATS, by_parts, cast, convert_as
 from tensorflow_ragged_ext._internals import unpack
 from tensorflow_ragged_ext._layout import known_rank, positive_axis
 
-_NATIVE = (*FLOATS, tf.int32, tf.int64, tf.uint32, tf.uint64)
+_NATIVE = FLOATS | {tf.int32, tf.int64, tf.uint32, tf.uint64}
 _TAKE_COMPLEX = ("reduce_sum", "reduce_mean", "cumsum")
 
 
@@ -186,11 +186,8 @@ def _compute(function: str, op: Callable[..., tf.Tensor], *tensors: tf.Tensor) -
 def _reduce(
     function: str, tensor: AnyTensor, axis: Any, keepdims: bool, name: str | None, empty: Any
 ) -> AnyTensor:
-    dtype = tensor.dtype
-    if not (type(empty) is int and empty == 0):
-        empty = convert_as(function, "empty", empty, dtype)
-    elif dtype not in _NATIVE:
-        empty = tf.zeros([], dtype)
+    is_default = type(empty) is int and empty == 0
+    fill = [] if is_default else [convert_as(function, "empty", empty, tensor.dtype)]
     if type(axis) is not int:
         axes = _axes(function, tensor, axis)
         if axes is None:
@@ -199,16 +196,18 @@ def _reduce(
             rank = known_rank(function, "input_tensor", tensor) if keepdims else 0
             return tf.reshape(total, [1] * rank)
         if len(axes) != 1:
-            return _outer_axes.reduce(function, tensor, axes, keepdims, name, empty)
+            return _outer_axes.reduce(function, tensor, axes, keepdims, name, fill)
         axis = axes[0]
     along = Along(function, "input_tensor", tensor, axis)
     if along.flat_axis < 0:
-        return _outer_axes.reduce(function, tensor, [along.axis], keepdims, name, empty)
+        return _outer_axes.reduce(function, tensor, [along.axis], keepdims, name, fill)
 
-    def reduce_rows(values: tf.Tensor, fill: Any) -> tf.Tensor:
-        return _native.reduce(values, along.splits, fill, function, along.flat_axis, name=name)
+    def reduce_rows(values: tf.Tensor, *given: tf.Tensor) -> tf.Tensor:
+        return _native.reduce(
+            values, along.splits, list(given), function, along.flat_axis, name=name
+        )
 
-    return along.reduced(_compute(function, reduce_rows, along.values, empty), keepdims)
+    return along.reduced(_compute(function, reduce_rows, along.values, *fill), keepdims)
 
 
 def _axes(function: str, tensor: AnyTensor, axis: Any) -> list[int] | None:

@@ -26,7 +26,7 @@ class _Rows:
         return _native.spread(self.values, self.splits, row_values, self.axis)
 
     def sum(self, values: tf.Tensor, function: str = "reduce_sum") -> tf.Tensor:
-        return by_parts(lambda v: _native.reduce(v, self.splits, 0, function, self.axis), values)
+        return by_parts(lambda v: _native.reduce(v, self.splits, [], function, self.axis), values)
 
     def lengths(self, like: tf.Tensor) -> tf.Tensor:
         """The row lengths, in a shape that broadcasts against results like `like`."""
@@ -80,7 +80,7 @@ def _reduce(op: tf.Operation, gradient: Any) -> Gradients:
         if function == "reduce_variance":
             result *= 2 * (values - rows.spread(rows.sum(values, "reduce_mean")))
     gradients = leading(op, result)
-    if _wants_last(op):
+    if op.get_attr("has_empty") and _wants_last(op):
         gradients[-1] = tf.reduce_sum(
             tf.where(rows.lengths(gradient) > 0, tf.zeros_like(gradient), gradient)
         )

@@ -91,7 +91,7 @@ def unique(input: TensorLike, name: str | None = None) -> ValuesAndIndices:
 def _sortable(function: str, value: TensorLike) -> AnyTensor:
     tensor = convert(value)
     dtype = tensor.dtype
-    if not (dtype in FLOATS or dtype.is_integer or dtype in (tf.string, tf.bool)):
+    if not (dtype in FLOATS or dtype is tf.string or dtype.is_integer or dtype is tf.bool):
         raise TypeError(f"{function}: values of dtype {dtype.name} have no order")
     return tensor
 

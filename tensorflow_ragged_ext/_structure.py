@@ -8,13 +8,14 @@ from tensorflow_ragged_ext import _native
 from tensorflow_ragged_ext._arguments import AnyTensor, TensorLike, convert
 from tensorflow_ragged_ext._dtypes import (
     FLOATS,
+    TF_TYPES,
     cast,
     convert_all,
     convert_as,
     promote,
     to_int64,
 )
-from tensorflow_ragged_ext._internals import repack
+from tensorflow_ragged_ext._internals import repack, static_shape
 from tensorflow_ragged_ext._layout import (
     Operands,
     known_rank,
@@ -32,9 +33,11 @@ def tile(input: TensorLike, multiples: TensorLike, name: str | None = None) -> A
     [[1, 2, 1, 2], [3, 3], [1, 2, 1, 2], [3, 3]]
     """
     operands = Operands([convert(input)])
-    multiples = to_int64("tile", "multiples", multiples)
     if not tf.executing_eagerly():
+        multiples = to_int64("tile", "multiples", multiples)
         _refuse_negative(multiples)
+    elif not (type(multiples) is list and all(type(m) is int and m < 2**63 for m in multiples)):
+        multiples = to_int64("tile", "multiples", multiples)
     values, splits, lengths = _native.tile(
         operands.values[0],
         operands.splits,
@@ -81,8 +84,8 @@ def stack(values: Any, axis: int = 0, name: str | None = None) -> AnyTensor:
     tensors = convert_all("stack", "values", as_list(values))
     operands = Operands(tensors)
     own = max(operands.ragged_ranks)
-    ranked = next((tensor for tensor in tensors if tensor.shape.rank is not None), tensors[0])
-    rank = known_rank("stack", "values[0]", ranked)
+    ranked = next((i for i, v in enumerate(operands.values) if static_shape(v) is not None), 0)
+    rank = known_rank("stack", "values[0]", tensors[ranked])
     axis = static_axis("stack", axis)
     place = axis + rank + 1 if axis < 0 else axis
     # The result has the ragged rank that tf.ragged.stack gives it.
@@ -111,14 +114,18 @@ def _surround(
     """Adds `prepend` and `append` to the operands, and returns the ragged rank that they need."""
     dtype = tensors[0].dtype
     for extra in (prepend, append):
-        if tf.is_tensor(extra) and extra.dtype != dtype and {dtype, extra.dtype} <= {*FLOATS}:
+        if (
+            isinstance(extra, TF_TYPES)
+            and extra.dtype is not dtype
+            and {dtype, extra.dtype} <= FLOATS
+        ):
             dtype = promote(dtype, extra.dtype)
     first, rank = tensors[0], 0
     tensors = [cast(tensor, dtype) for tensor in tensors]
     for name, extra in (("prepend", prepend), ("append", append)):
         if extra is None:
             continue
-        if tf.is_tensor(extra) and dtype in FLOATS and extra.dtype in FLOATS:
+        if isinstance(extra, TF_TYPES) and dtype in FLOATS and extra.dtype in FLOATS:
             extra = cast(extra, dtype)
         extra = convert_as("concat", name, extra, dtype)
         tensors.insert(0 if name == "prepend" else len(tensors), extra)

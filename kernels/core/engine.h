@@ -84,6 +84,12 @@ struct OneOrEach {
   RX_HD int64_t operator[](int64_t i) const { return data[each ? i : 0]; }
 };
 
+// The gradient of a result whose size depends on more than shapes.
+struct Items {
+  const void* data;
+  int64_t count;
+};
+
 struct TakeJob {
   Rows input;
   Indices indices;
@@ -139,12 +145,16 @@ struct Engine {
   void (*repeat)(Context&, Rows, OneOrEach repeats, int element_bytes, Result&);
   void (*slice)(Context&, Rows, OneOrEach start, OneOrEach stop, int element_bytes, Result&);
   void (*mask)(Context&, Rows, const uint8_t* keep, int element_bytes, Result&);
+  void (*repeat_gradient)(Context&, Rows, OneOrEach repeats, DType, Items gradient, void* out);
+  void (*slice_gradient)(Context&, Rows, OneOrEach start, OneOrEach stop, DType, Items gradient,
+                         void* out);
+  void (*mask_gradient)(Context&, Rows, const uint8_t* keep, DType, Items gradient, void* out);
   void (*take)(Context&, const TakeJob&, int element_bytes, void* out);
   void (*take_gradient)(Context&, const TakeJob&, DType, const void* gradient, void* out);
   void (*pack)(Context&, const PackJob&, int element_bytes, void* values, uint8_t* mask,
                uint32_t* segment_ids);
 
-  // Segmented reductions and scans. `empty` points to one element in host memory.
+  // Segmented reductions and scans. `empty` points to one element in host memory, or is null for 0.
   void (*reduce)(Context&, Rows, DType, Reduction, const void* empty, void* out);
   void (*find_extreme)(Context&, Rows, DType, bool largest, int64_t* out);
   void (*softmax)(Context&, Rows, DType, bool logarithm, void* out);

@@ -79,6 +79,16 @@ void ForEachRun(Context& context, const Splits& rows, int64_t width, Body body) 
 }
 
 template <class Body>
+void ForEachItem(Context& context, const Splits& rows, Body body) {
+  ForEachRun(context, rows, 1, [=] RX_HD(int64_t row, int64_t item, int64_t) { body(row, item); });
+}
+
+template <class Body>
+void ForEachRow(Context& context, const Splits& rows, const Body& body, int64_t /*item_work*/) {
+  Launch(context, rows.rows, body);
+}
+
+template <class Body>
 void ForEachRunAdding(Context& context, const Splits& rows, int64_t width, const Body& body) {
   ForEachRun(context, rows, width, body);
 }

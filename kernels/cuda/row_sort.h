@@ -15,7 +15,7 @@ template <class Key>
 void SortRows(Context& context, const Splits& splits, Key* keys, int64_t /*wanted*/, int32_t* out) {
   const Splits rows = splits;
   if (rows.longest <= kLongestRanked) {
-    ForEachRun(context, rows, 1, [=] RX_HD(int64_t row, int64_t item, int64_t) {
+    ForEachItem(context, rows, [=] RX_HD(int64_t row, int64_t item) {
       const int64_t start = rows[row], end = rows[row + 1];
       const Key mine = keys[item];
       int rank = 0;

@@ -81,7 +81,7 @@ class EngineCases : private Result {
   void* Out(int64_t count) { return Out(count, type_.bytes); }
 
   int64_t* NewSplits(int, int64_t rows) override { return static_cast<int64_t*>(Out(rows + 1, 8)); }
-  void* NewValues(int64_t items) override { return Out(items, item_bytes_); }
+  void* NewValues(int64_t items) override { return Out(last_items_ = items, item_bytes_); }
   Result& Ragged(int64_t item_bytes) { return item_bytes_ = item_bytes, *this; }
 
   // Records the outputs made since the last call.
@@ -154,15 +154,19 @@ class EngineCases : private Result {
   void Selections() {
     const int bytes = type_.bytes;
     const int64_t rows = lengths_.size(), items = rows_.splits.items, item_bytes = width_ * bytes;
-    engine_.slice(device_, rows_, {device_.Put(Draw(rows, -9, 9)), true},
-                  {device_.Put(Draw(1, -1, -1)), false}, bytes, Ragged(item_bytes));
-    Save("slice");
-    engine_.mask(device_, rows_, device_.Put(Draw<uint8_t>(items, 0, 2)), bytes,
-                 Ragged(item_bytes));
-    Save("mask");
-    engine_.repeat(device_, rows_, {device_.Put(Draw(items, 0, 3)), true}, bytes,
-                   Ragged(item_bytes));
-    Save("repeat");
+    const auto resize = [&](const char* name, auto forward, auto backward, auto... arguments) {
+      forward(device_, rows_, arguments..., bytes, Ragged(item_bytes));
+      const Items result{outputs_.back().first, last_items_};
+      if (IsFloat())
+        backward(device_, rows_, arguments..., type_.dtype, result, Out(items * width_));
+      Save(name);
+    };
+    resize("slice", engine_.slice, engine_.slice_gradient,
+           OneOrEach{device_.Put(Draw(rows, -9, 9)), true},
+           OneOrEach{device_.Put(Draw(1, -1, -1)), false});
+    resize("mask", engine_.mask, engine_.mask_gradient, device_.Put(Draw<uint8_t>(items, 0, 2)));
+    resize("repeat", engine_.repeat, engine_.repeat_gradient,
+           OneOrEach{device_.Put(Draw(items, 0, 3)), true});
     for (const bool per_column : {false, true}) {
       std::vector<int64_t> indices;
       for (const int64_t length : lengths_) {
@@ -283,7 +287,7 @@ class EngineCases : private Result {
   std::minstd_rand random_;
   TypeInfo type_{};
   Rows rows_;
-  int64_t item_bytes_ = 0;
+  int64_t item_bytes_ = 0, last_items_ = 0;
   std::vector<std::pair<void*, size_t>> outputs_;
   std::vector<Record> records_;
 };

@@ -167,7 +167,14 @@ def test_a_variables_gradient_is_indexed_slices(wrap):
     with tf.GradientTape(persistent=True) as tape:
         ours = pool()
         stock = tf.nn.safe_embedding_lookup_sparse(table, IDS, rows(weights), "sqrtn")
-    assert isinstance(tape.gradient(ours, table), tf.IndexedSlices)
+
+    @wrap
+    def step():
+        with tf.GradientTape() as inner:
+            pooled = rx.embedding_bag(table, IDS)
+        return inner.gradient(pooled, table)
+
+    assert isinstance(step(), tf.IndexedSlices)
     for source in (table, weights):
         a, b = (tf.convert_to_tensor(tape.gradient(y, source)) for y in (ours, stock))
         np.testing.assert_allclose(a, b, atol=1e-12)

@@ -38,13 +38,17 @@ def everything(x, words, dense, count):
     }
 
 
-def test_all_ways_to_run_agree(run):
-    arguments = (
+def example_arguments():
+    return (
         ragged([[3.0, 1.0, 2.0], [], [2.0]], row_splits_dtype=tf.int32),
         ragged([[["b", "a" * 30, "b"], []], [], [["c"]]]),
         tf.constant([[1.0, 2.0], [3.0, 4.0], [5.0, 5.0]]),
         tf.constant(2),
     )
+
+
+def test_all_ways_to_run_agree(run):
+    arguments = example_arguments()
     actual, expected = run(everything, *arguments), everything(*arguments)
     for ours, right in zip(tf.nest.flatten(actual), tf.nest.flatten(expected), strict=True):
         assert type(ours) is type(right)

@@ -13,6 +13,7 @@ struct Piece {
   const void* data;
   Splits rows;
   Nest::Sharing sharing;
+  Slack slack;
 };
 
 struct ConcatPlan {
@@ -24,13 +25,14 @@ struct ConcatPlan {
   RX_HD void operator()(int64_t row, Sink& sink) const {
     const int64_t item_units = width * element_units;
     for (const Piece* piece = pieces; piece != pieces_end; ++piece) {
-      if (piece->sharing == Nest::kOwnRows) {
-        sink.Copy(UnitAt(sink, piece->data, piece->rows[row] * item_units),
-                  piece->rows.Length(row) * item_units);
-      } else if (piece->sharing == Nest::kSameForEachRow) {
-        sink.Copy(UnitAt(sink, piece->data, 0), piece->rows.items * item_units);
+      const auto* data = UnitAt(sink, piece->data, 0);
+      if (piece->sharing == Nest::kOneElement) {
+        RepeatItem(sink, data, element_units, piece->rows.items * width, piece->slack);
       } else {
-        RepeatItem(sink, UnitAt(sink, piece->data, 0), element_units, piece->rows.items * width);
+        const int64_t own = piece->sharing == Nest::kOwnRows ? row : 0;
+        if (piece->rows.data) Prefetch(piece->rows.data + own, 512);
+        sink.Copy(data + piece->rows[own] * item_units, piece->rows.Length(own) * item_units,
+                  piece->slack);
       }
     }
   }
@@ -41,7 +43,7 @@ class Pieces {
  public:
   Pieces(Context& context, const ConcatJob& job) : context_(context), job_(job) {
     for (const Nest& operand : job.operands) {
-      list.push_back({operand.data, operand.levels[job.axis], operand.sharing});
+      list.push_back({operand.data, operand.levels[job.axis], operand.sharing, {}});
       if (operand.sharing == Nest::kOwnRows) rows = list.back().rows.rows;
       width = Most(width, WidthAfter(operand, Most(job.axis, job.ragged_rank)));
     }
@@ -113,8 +115,13 @@ class Pieces {
     }
   }
 
-  void Copy(const std::vector<Piece>& pieces, const Splits& joined, int64_t item_width,
-            Element element, void* out) const {
+  void Copy(std::vector<Piece> pieces, const Splits& joined, int64_t item_width, Element element,
+            void* out) const {
+    for (Piece& piece : pieces) {
+      const int64_t item_bytes = item_width * element.units * element.unit_bytes;
+      const int64_t source_items = piece.sharing == Nest::kOneElement ? 0 : piece.rows.items;
+      piece.slack = SlackFor(piece.rows, item_bytes, piece.data, source_items);
+    }
     const Piece* table = Upload(context_, pieces);
     CopyRows(context_, joined, item_width * element.units, element,
              ConcatPlan{table, table + pieces.size(), item_width, element.units}, out);
@@ -152,12 +159,6 @@ struct StartsIn {
   RX_HD int64_t operator()(int64_t row) const { return starts[row]; }
 };
 
-inline int FloatBytes(DType dtype) {
-  int bytes = 0;
-  VisitFloat(dtype, [&](auto tag) { bytes = sizeof(typename decltype(tag)::Type); });
-  return bytes;
-}
-
 inline void ConcatGradient(Context& context, const ConcatJob& job, DType dtype,
                            const void* gradient, const std::vector<void*>& outs) {
   Pieces pieces(context, job);
@@ -165,12 +166,12 @@ inline void ConcatGradient(Context& context, const ConcatJob& job, DType dtype,
   const int64_t rows = pieces.rows, width = pieces.width;
   const int bytes = FloatBytes(dtype);
   int64_t* starts = context.Scratch<int64_t>(rows + 1);
-  pieces.Joined(starts);
+  const Rows source{gradient, pieces.Joined(starts), width};
   for (size_t i = 0; i < outs.size(); ++i) {
     const Piece piece = pieces.list[i];
     const Splits part = piece.sharing ? Splits::Uniform(rows, piece.rows.items) : piece.rows;
     void* out = piece.sharing ? context.Scratch<char>(part.items * width * bytes) : outs[i];
-    CopyIntervals(context, gradient, part, width, Element(bytes), StartsIn{starts}, out);
+    CopyIntervals(context, source, part, bytes, StartsIn{starts}, out);
     if (piece.sharing) {
       const int64_t columns = piece.sharing == Nest::kOneElement ? 1 : piece.rows.items * width;
       const int64_t copies = columns > 0 ? part.items * width / columns : 0;

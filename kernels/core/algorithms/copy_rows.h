@@ -35,30 +35,40 @@ RX_HD const typename Sink::Unit* UnitAt(const Sink&, const void* data, int64_t o
 
 // Repeat for a period that is the same in all rows, so that the test for 1 is predictable.
 template <class Sink>
-RX_HD void RepeatItem(Sink& sink, const typename Sink::Unit* item, int64_t units, int64_t times) {
+RX_HD void RepeatItem(Sink& sink, const typename Sink::Unit* item, int64_t units, int64_t times,
+                      Slack slack = {}) {
   if (units == 1) {
-    sink.Fill(*item, times);
+    sink.Fill(*item, times, slack);
   } else {
-    sink.Repeat(item, units, times);
+    sink.Repeat(item, units, times, slack);
   }
+}
+
+// The slack for copying single items.
+inline Slack ItemSlack(int64_t item_bytes, const void* data, int64_t source_items) {
+  return SlackFor(Splits::Uniform(1, 1), item_bytes, data, source_items);
 }
 
 struct SpreadPlan {
   const void* data;
   Splits rows;
   int64_t item_units;
+  Slack slack;
 
   template <class Sink>
   RX_HD void operator()(int64_t row, Sink& sink) const {
-    RepeatItem(sink, UnitAt(sink, data, row * item_units), item_units, rows.Length(row));
+    RepeatItem(sink, UnitAt(sink, data, row * item_units), item_units, rows.Length(row), slack);
   }
 };
 
 inline void Spread(Context& context, Rows input, int element_bytes, void* out) {
+  if (input.splits.items == 0) return;
   const Element element(element_bytes);
-  const int64_t item_units = input.width * element.units;
+  const int64_t item_units = input.width * element.units, item_bytes = input.width * element_bytes;
+  const Slack slack = item_units == 1 ? SlackFor(input.splits, item_bytes)
+                                      : ItemSlack(item_bytes, input.data, input.splits.rows);
   CopyRows(context, input.splits, item_units, element,
-           SpreadPlan{input.data, input.splits, item_units}, out);
+           SpreadPlan{input.data, input.splits, item_units, slack}, out);
 }
 
 // Each output row is one interval of the source, which starts at item start_of(row).
@@ -68,19 +78,24 @@ struct IntervalPlan {
   Splits rows;
   int64_t item_units;
   StartOf start_of;
+  Slack slack;
 
   template <class Sink>
   RX_HD void operator()(int64_t row, Sink& sink) const {
-    sink.Copy(UnitAt(sink, data, start_of(row) * item_units), rows.Length(row) * item_units);
+    sink.Copy(UnitAt(sink, data, start_of(row) * item_units), rows.Length(row) * item_units, slack);
   }
 };
 
 template <class StartOf>
-void CopyIntervals(Context& context, const void* data, const Splits& rows, int64_t width,
-                   Element element, const StartOf& start_of, void* out) {
-  const int64_t item_units = width * element.units;
+void CopyIntervals(Context& context, const Rows& source, const Splits& rows, int element_bytes,
+                   const StartOf& start_of, void* out) {
+  if (rows.items == 0) return;
+  const Element element(element_bytes);
+  const int64_t item_units = source.width * element.units;
+  const Slack slack =
+      SlackFor(rows, source.width * element_bytes, source.data, source.splits.items);
   CopyRows(context, rows, item_units, element,
-           IntervalPlan<StartOf>{data, rows, item_units, start_of}, out);
+           IntervalPlan<StartOf>{source.data, rows, item_units, start_of, slack}, out);
 }
 
 }  // namespace ragged_ext::RX_TARGET

@@ -37,6 +37,12 @@ void VisitFloat(DType dtype, const Visit& visit) {
   }
 }
 
+inline int FloatBytes(DType dtype) {
+  int bytes = 0;
+  VisitFloat(dtype, [&](auto tag) { bytes = sizeof(typename decltype(tag)::Type); });
+  return bytes;
+}
+
 // Integers are added as unsigned, which wraps around as TensorFlow does and is defined in C++.
 template <class Visit>
 void VisitForSum(DType dtype, const Visit& visit) {

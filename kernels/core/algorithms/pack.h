@@ -45,11 +45,13 @@ struct PackValuesPlan {
   Filler pad;
   bool truncate_left;
   int64_t width, element_units;
+  const Slack* segment_slacks;
+  Slack pad_slack;
 
   template <class Sink>
   RX_HD void Emit(Sink& sink, const Filler& filler) const {
     if (filler.one_element) {
-      RepeatItem(sink, UnitAt(sink, filler.data, 0), element_units, width);
+      RepeatItem(sink, UnitAt(sink, filler.data, 0), element_units, width, Slack{32});
     } else if (filler.items > 0) {
       sink.Copy(UnitAt(sink, filler.data, 0), filler.items * width * element_units);
     }
@@ -57,9 +59,9 @@ struct PackValuesPlan {
 
   template <class Sink>
   RX_HD void Pad(Sink& sink, int64_t items) const {
-    if (pad.items == 0) return sink.Fill(0, items * width * element_units);
+    if (pad.items == 0) return sink.Fill(0, items * width * element_units, pad_slack);
     RepeatItem(sink, UnitAt(sink, pad.data, 0), (pad.one_element ? 1 : width) * element_units,
-               items * (pad.one_element ? width : 1));
+               items * (pad.one_element ? width : 1), pad_slack);
   }
 
   template <class Sink>
@@ -71,7 +73,8 @@ struct PackValuesPlan {
     for (int s = 0; s < layout.count; ++s) {
       const Rows& segment = layout.segments[s];
       const int64_t first = truncate_left ? segment.splits[row + 1] - kept[s] : segment.splits[row];
-      sink.Copy(UnitAt(sink, segment.data, first * item_units), kept[s] * item_units);
+      sink.Copy(UnitAt(sink, segment.data, first * item_units), kept[s] * item_units,
+                segment_slacks[s]);
       Emit(sink, s + 1 < layout.count ? layout.separator : layout.end);
     }
     if (!layout.pad_left) Pad(sink, kept[layout.count]);
@@ -82,16 +85,17 @@ struct PackValuesPlan {
 struct PackLabelsPlan {
   PackLayout layout;
   int first, step;
+  Slack slack;
 
   template <class Sink>
   RX_HD void operator()(int64_t row, Sink& sink) const {
     const int64_t* kept = layout.KeptIn(row);
-    if (layout.pad_left) sink.Fill(0, kept[layout.count]);
+    if (layout.pad_left) sink.Fill(0, kept[layout.count], slack);
     for (int s = 0; s < layout.count; ++s) {
       const int64_t after = s + 1 < layout.count ? layout.separator.items : layout.end.items;
-      sink.Fill(first + s * step, (s == 0 ? layout.start.items : 0) + kept[s] + after);
+      sink.Fill(first + s * step, (s == 0 ? layout.start.items : 0) + kept[s] + after, slack);
     }
-    if (!layout.pad_left) sink.Fill(0, kept[layout.count]);
+    if (!layout.pad_left) sink.Fill(0, kept[layout.count], slack);
   }
 };
 
@@ -110,11 +114,20 @@ inline void Pack(Context& context, const PackJob& job, int element_bytes, void* 
                           context.Scratch<int64_t>(MultiplySizes(rows, count + 1))};
   ForEach(context, rows, layout, 64 * count);
   const Splits packed = Splits::Uniform(rows, job.length);
+  if (packed.items == 0) return;
   const Element element(element_bytes);
+  std::vector<Slack> slacks;
+  for (Rows segment : job.segments) {
+    segment.splits.longest = Least(segment.splits.longest, layout.room);
+    slacks.push_back(
+        SlackFor(segment.splits, width * element_bytes, segment.data, segment.splits.items));
+  }
   CopyRows(context, packed, width * element.units, element,
-           PackValuesPlan{layout, job.pad, job.truncate_left, width, element.units}, values);
-  CopyUnits(context, packed, 1, PackLabelsPlan{layout, 1, 0}, mask);
-  CopyUnits(context, packed, 1, PackLabelsPlan{layout, 0, 1}, segment_ids);
+           PackValuesPlan{layout, job.pad, job.truncate_left, width, element.units,
+                          Upload(context, slacks), SlackFor(packed, width * element_bytes)},
+           values);
+  CopyUnits(context, packed, 1, PackLabelsPlan{layout, 1, 0, SlackFor(packed, 1)}, mask);
+  CopyUnits(context, packed, 1, PackLabelsPlan{layout, 0, 1, SlackFor(packed, 4)}, segment_ids);
 }
 
 }  // namespace ragged_ext::RX_TARGET

@@ -20,7 +20,9 @@ struct Place {
 
   template <class T>
   RX_HD Vec<Wide<T>, N> Value(const T* values) const {
-    return Load<N>(values + (kAlong ? item : item * width + column), count);
+    const T* first = values + (kAlong ? item : item * width + column);
+    Prefetch(first, 1024);
+    return Load<N>(first, count);
   }
 
   // From an array with one item for each row.
@@ -54,6 +56,7 @@ class Chunks {
   static constexpr int N = kLanes<T>;
   static constexpr int kBits = kAlong ? kAlongChunkBits : kAcrossChunkBits;
   static constexpr int64_t kSize = int64_t{1} << kBits;
+  using Combiner = Combine;
   using Lanes = Vec<T, N>;
   // What a reduction gives: one value along a row, or a block of columns.
   static constexpr int kResultLanes = kAlong ? 1 : N;
@@ -82,18 +85,38 @@ class Chunks {
   template <class Source>
   RX_HD static Total Over(const Source& source, Place<N, kAlong> at, int64_t end) {
     const Combine combine;
-    const Lanes identity = Splat<N>(Combine::template Identity<T>());
-    Lanes total = identity;
-    if constexpr (kAlong && N > 1) {
+    Lanes total = Splat<N>(Combine::template Identity<T>());
+    if constexpr (kAlong) {
       for (at.count = N; end - at.item > N; at.item += N) total = combine(total, source(at));
       at.count = end - at.item;
-      const Lanes last = source(at);
-      const auto used = Iota<SignedLike<T>, N>() < static_cast<SignedLike<T>>(at.count);
-      return FoldLanes<T, N>(combine(total, used ? last : identity), combine);
+      return FoldLanes<T, N>(combine(total, First<N>(source(at), at.count)), combine);
     } else {
       for (; at.item < end; ++at.item) total = combine(total, source(at));
       return total;
     }
+  }
+
+  // Over, to the bit, for a row that `vectors` vectors of M lanes cover. All of them are read, so
+  // that no branch depends on the row's length.
+  template <int M, class Source>
+  RX_HD static T OverShort(const Source& source, int64_t row, int64_t start, int64_t length,
+                           int vectors) {
+    const Combine combine;
+    Place<M, true> at{row, start, start, 1, 0, M};
+    Vec<T, M> total =
+        combine(Splat<M>(Combine::template Identity<T>()), First<M>(source(at), length));
+    for (int i = 1; i < vectors; ++i) {
+      at.item += M;
+      total = combine(total, First<M>(source(at), length - i * M));
+    }
+    return FoldLanes<T, M>(total, combine);
+  }
+
+  // The first `count` lanes, and the identity in the others.
+  template <int M>
+  RX_HD static Vec<T, M> First(Vec<T, M> lanes, int64_t count) {
+    const auto used = Iota<SignedLike<T>, M>() < static_cast<SignedLike<T>>(count);
+    return used ? lanes : Splat<M>(Combine::template Identity<T>());
   }
 
   // Combines a row's first `chunks` whole chunks.
@@ -142,26 +165,58 @@ class Chunks {
   }
 };
 
-// Calls finish.Write<lanes>(row, row_length, result_index, total, count) on every result.
+// Calls finish.Write<lanes>(row, row_length, result_index, total, count) on a row's results.
+template <class Tree, class Source, class Finish>
+struct ReduceRow {
+  Tree tree;
+  Source source;
+  Finish finish;
+
+  RX_HD void operator()(int64_t row, int64_t column, int64_t count) const {
+    const int64_t start = tree.rows[row], end = tree.rows[row + 1];
+    const int64_t chunked = (end - start) & -Tree::kSize;
+    auto total = Tree::Over(source, {row, start, start + chunked, tree.width, column, count}, end);
+    if (__builtin_expect(chunked > 0, false)) {
+      total = typename Tree::Combiner()(
+          total, tree.OverChunks(row, chunked >> Tree::kBits, column, count));
+    }
+    finish.template Write<Tree::kResultLanes>(row, end - start, row * tree.width + column, total,
+                                              count);
+  }
+
+  [[gnu::noinline]] RX_HD void Whole(int64_t row) const { (*this)(row, 0, 1); }
+};
+
+template <int M, class Tree, class Source, class Finish>
+void ReduceMostlyShort(Context& context, const ReduceRow<Tree, Source, Finish>& any, int vectors) {
+  const int64_t covered = vectors * M, last_start = any.tree.rows.items - covered;
+  const auto reduce = [=, &any, rows = any.tree.rows, source = any.source,
+                       finish = any.finish](int64_t row) {
+    const int64_t start = rows[row], length = rows[row + 1] - start;
+    if (__builtin_expect(length > covered || start > last_start, false)) return any.Whole(row);
+    const auto total =
+        Tree::template OverShort<M>(source, row, start, length, M < Tree::N ? 1 : vectors);
+    finish.template Write<1>(row, length, row, total, 1);
+  };
+  ForEachRow(context, any.tree.rows, reduce, 8);
+}
+
 template <class Combine, bool kAlong, class Source, class Finish>
 void ReduceRowsAs(Context& context, const Splits& rows, int64_t width, Source source,
                   Finish finish) {
   using Tree = Chunks<typename Source::Type, Combine, kAlong>;
-  Tree tree{rows, width};
-  if (width == 0) return;
-  tree.Prepare(context, source);
-  const auto reduce = [=] RX_HD(int64_t row, int64_t column, int64_t count) {
-    const int64_t start = tree.rows[row], end = tree.rows[row + 1];
-    const int64_t chunked = (end - start) & -Tree::kSize;
-    const Place<Tree::N, kAlong> at{row, start, start + chunked, tree.width, column, count};
-    typename Tree::Total total = Tree::Over(source, at, end);
-    if (__builtin_expect(chunked > 0, false)) {
-      total = Combine()(total, tree.OverChunks(row, chunked >> Tree::kBits, column, count));
-    }
-    finish.template Write<Tree::kResultLanes>(
-        row, end - start, kAlong ? row : row * tree.width + column, total, count);
-  };
-  ForEachCell(context, rows, width, Tree::N, reduce, 8);
+  if (width == 0 || rows.rows == 0) return;
+  ReduceRow<Tree, Source, Finish> reduce{{rows, width}, source, finish};
+  reduce.tree.Prepare(context, source);
+  if constexpr (kAlong) {
+    constexpr int kFew = std::min(Tree::N, 4);
+    const int64_t usual = Least(rows.longest, (2 * rows.items + rows.rows / 2) / rows.rows);
+    if (usual <= kFew) return ReduceMostlyShort<kFew>(context, reduce, 1);
+    ReduceMostlyShort<Tree::N>(context, reduce,
+                               Least<int64_t>(DivideUp(usual, Tree::N), 64 / Tree::N));
+  } else {
+    ForEachCell(context, rows, width, Tree::N, reduce, 8);
+  }
 }
 
 template <class Combine, class Source, class Finish>

@@ -3,6 +3,7 @@
 #define KERNELS_CORE_ALGORITHMS_SELECT_H_
 
 #include "kernels/core/algorithms/copy_rows.h"
+#include "kernels/core/algorithms/statistics.h"
 #include "kernels/core/algorithms/structure.h"
 
 namespace ragged_ext::RX_TARGET {
@@ -21,18 +22,61 @@ struct SliceStarts {
   }
 };
 
-inline void Slice(Context& context, Rows input, OneOrEach start, OneOrEach stop, int element_bytes,
-                  Result& result) {
-  const Splits rows = input.splits;
-  int64_t* splits = result.NewSplits(1, rows.rows);
+inline Splits SliceSplits(Context& context, Splits rows, OneOrEach start, OneOrEach stop,
+                          int64_t* splits) {
   const auto length = [=] RX_HD(int64_t row) {
     const int64_t whole = rows.Length(row);
     return Most<int64_t>(ClampBound(stop[row], whole) - ClampBound(start[row], whole), 0);
   };
   Accumulate(context, rows.rows, length, splits);
-  const Splits kept{splits, rows.rows, Fetch(context, {splits}, rows.rows), rows.longest};
-  CopyIntervals(context, input.data, kept, input.width, Element(element_bytes),
-                SliceStarts{rows, start}, result.NewValues(kept.items));
+  return {splits, rows.rows, Fetch(context, {splits}, rows.rows), rows.longest};
+}
+
+inline void Slice(Context& context, Rows input, OneOrEach start, OneOrEach stop, int element_bytes,
+                  Result& result) {
+  const Splits rows = input.splits;
+  const Splits kept = SliceSplits(context, rows, start, stop, result.NewSplits(1, rows.rows));
+  CopyIntervals(context, input, kept, element_bytes, SliceStarts{rows, start},
+                result.NewValues(kept.items));
+}
+
+inline void CheckGradientItems(int64_t given, int64_t expected) {
+  if (given != expected) Fail("the gradient has ", given, " items, but the result has ", expected);
+}
+
+// Puts each slice back in its place, between zeros.
+struct UnslicePlan {
+  const void* gradient;
+  Splits rows, kept;
+  OneOrEach start;
+  int64_t item_units;
+  Slack zeros_slack, kept_slack;
+
+  template <class Sink>
+  RX_HD void operator()(int64_t row, Sink& sink) const {
+    const int64_t before = ClampBound(start[row], rows.Length(row)), count = kept.Length(row);
+    sink.Fill(0, before * item_units, zeros_slack);
+    sink.Copy(UnitAt(sink, gradient, kept[row] * item_units), count * item_units, kept_slack);
+    sink.Fill(0, (rows.Length(row) - before - count) * item_units, zeros_slack);
+  }
+};
+
+inline void SliceGradient(Context& context, Rows input, OneOrEach start, OneOrEach stop,
+                          DType dtype, Items gradient, void* out) {
+  const Splits rows = input.splits;
+  const Splits kept =
+      SliceSplits(context, rows, start, stop, context.Scratch<int64_t>(rows.rows + 1));
+  CheckGradientItems(gradient.count, kept.items);
+  if (rows.items == 0) return;
+  const int64_t item_bytes = input.width * FloatBytes(dtype);
+  const UnslicePlan plan{gradient.data,
+                         rows,
+                         kept,
+                         start,
+                         input.width,
+                         SlackFor(rows, item_bytes),
+                         SlackFor(kept, item_bytes, gradient.data, kept.items)};
+  CopyRows(context, rows, input.width, Element(FloatBytes(dtype)), plan, out);
 }
 
 // One bit for each of up to 64 bytes, set where the byte is not zero.
@@ -53,46 +97,91 @@ RX_HD inline uint64_t PackBits(const uint8_t* bytes, int64_t count) {
   return bits;
 }
 
-// Its rows are blocks of 64 items, whatever the rows of the input.
+// A mask as bits, in blocks of 64 items whatever the rows.
+struct MaskBits {
+  const uint64_t* bits;
+  Splits kept;  // Of the kept items, among the blocks.
+
+  RX_HD int64_t KeptBefore(uint64_t item) const {
+    return kept.data[item / 64] + CountBits(bits[item / 64] & ((uint64_t{1} << item % 64) - 1));
+  }
+};
+
+inline MaskBits ReadMask(Context& context, const uint8_t* keep, int64_t items) {
+  const int64_t blocks = items / 64 + 1;
+  uint64_t* bits = context.Scratch<uint64_t>(blocks);
+  int64_t* before = context.Scratch<int64_t>(blocks + 1);
+  const auto pack = [=] RX_HD(int64_t block) {
+    bits[block] = PackBits(keep + block * 64, items - block * 64);
+  };
+  ForEach(context, blocks, pack, 128);
+  Accumulate(context, blocks, [=] RX_HD(int64_t block) { return CountBits(bits[block]); }, before);
+  return {bits, {before, blocks, Fetch(context, {before}, blocks), 64}};
+}
+
 struct MaskPlan {
   const void* data;
   const uint64_t* bits;
   int64_t item_units;
+  Slack slack;
 
   template <class Sink>
   RX_HD void operator()(int64_t block, Sink& sink) const {
-    sink.Select(UnitAt(sink, data, block * 64 * item_units), item_units, bits[block]);
+    sink.Select(UnitAt(sink, data, block * 64 * item_units), item_units, bits[block], slack);
   }
 };
 
 inline void Mask(Context& context, Rows input, const uint8_t* keep, int element_bytes,
                  Result& result) {
   const Splits rows = input.splits;
-  const int64_t blocks = rows.items / 64 + 1;
-  uint64_t* bits = context.Scratch<uint64_t>(blocks);
-  int64_t* before = context.Scratch<int64_t>(blocks + 1);
-  const auto pack = [=] RX_HD(int64_t block) {
-    bits[block] = PackBits(keep + block * 64, rows.items - block * 64);
-  };
-  ForEach(context, blocks, pack, 128);
-  Accumulate(context, blocks, [=] RX_HD(int64_t block) { return CountBits(bits[block]); }, before);
-
+  const MaskBits mask = ReadMask(context, keep, rows.items);
   int64_t* splits = result.NewSplits(1, rows.rows);
-  const auto count_kept = [=] RX_HD(int64_t row) {
-    const uint64_t block = uint64_t(rows[row]) / 64, place = uint64_t(rows[row]) % 64;
-    splits[row] = before[block] + CountBits(bits[block] & ((uint64_t{1} << place) - 1));
-  };
-  ForEach(context, rows.rows + 1, count_kept, 32);
-  const Splits kept{before, blocks, Fetch(context, {before}, blocks), 64};
+  ForEach(
+      context, rows.rows + 1, [=] RX_HD(int64_t row) { splits[row] = mask.KeptBefore(rows[row]); },
+      32);
+  void* out = result.NewValues(mask.kept.items);
+  if (mask.kept.items == 0) return;
   const Element element(element_bytes);
   const int64_t item_units = input.width * element.units;
-  CopyRows(context, kept, item_units, element, MaskPlan{input.data, bits, item_units},
-           result.NewValues(kept.items));
+  const Slack slack = ItemSlack(input.width * element_bytes, input.data, rows.items);
+  CopyRows(context, mask.kept, item_units, element,
+           MaskPlan{input.data, mask.bits, item_units, slack}, out);
 }
 
-inline void Repeat(Context& context, Rows input, OneOrEach repeats, int element_bytes,
-                   Result& result) {
-  const Splits rows = input.splits;
+// Its one row is all the items. A dropped item reads an item of zeros.
+struct UnmaskPlan {
+  const void *zero_item, *kept_items;
+  MaskBits mask;
+  int64_t items, item_units;
+
+  template <class Sink>
+  RX_HD void operator()(int64_t, Sink& sink) const {
+    const auto *zeros = UnitAt(sink, zero_item, 0), *gradient = UnitAt(sink, kept_items, 0);
+    sink.Gather(items, item_units, [&](uint64_t item) {
+      const uintptr_t is_kept = -(mask.bits[item / 64] >> item % 64 & 1);
+      const auto kept = reinterpret_cast<uintptr_t>(gradient + mask.KeptBefore(item) * item_units);
+      // Chosen by arithmetic: a mask is too random for a branch.
+      return reinterpret_cast<decltype(zeros)>((kept & is_kept) |
+                                               (reinterpret_cast<uintptr_t>(zeros) & ~is_kept));
+    });
+  }
+};
+
+inline void MaskGradient(Context& context, Rows input, const uint8_t* keep, DType dtype,
+                         Items gradient, void* out) {
+  const int64_t items = input.splits.items;
+  const MaskBits mask = ReadMask(context, keep, items);
+  CheckGradientItems(gradient.count, mask.kept.items);
+  if (items == 0) return;
+  const int64_t words = DivideUp(input.width * FloatBytes(dtype), 8);
+  uint64_t* zeros = context.Scratch<uint64_t>(words);
+  ForEach(context, words, [=] RX_HD(int64_t i) { zeros[i] = 0; });
+  CopyRows(context, Splits::Uniform(1, items), input.width, Element(FloatBytes(dtype)),
+           UnmaskPlan{zeros, gradient.data, mask, items, input.width}, out);
+}
+
+// The splits of the copies among the items that they repeat.
+inline Splits CountCopies(Context& context, Splits rows, OneOrEach repeats) {
   const int64_t count = repeats.each ? rows.items : 1;
   const int64_t* counts = repeats.data;
   const auto size = [=] RX_HD(int64_t i) { return counts[i] < 0 ? INT64_MAX : counts[i]; };
@@ -104,15 +193,26 @@ inline void Repeat(Context& context, Rows input, OneOrEach repeats, int element_
            repeats.each ? Join(" in row ", FetchRowOf(context, rows, bad)) : "");
     }
   }
-  Splits copies{nullptr, rows.items, MultiplySizes(rows.items, most), most};
-  if (repeats.each) {
-    int64_t* data = context.Scratch<int64_t>(count + 1);
-    Accumulate(context, count, [=] RX_HD(int64_t i) { return counts[i]; }, data);
-    copies = {data, count, Fetch(context, {data}, count), most};
-  }
+  const int64_t bound = MultiplySizes(rows.items, most);
+  if (!repeats.each) return {nullptr, rows.items, bound, most};
+  int64_t* data = context.Scratch<int64_t>(count + 1);
+  Accumulate(context, count, [=] RX_HD(int64_t i) { return counts[i]; }, data);
+  return {data, count, Fetch(context, {data}, count), most};
+}
+
+inline void Repeat(Context& context, Rows input, OneOrEach repeats, int element_bytes,
+                   Result& result) {
+  const Splits rows = input.splits, copies = CountCopies(context, rows, repeats);
   int64_t* splits = result.NewSplits(1, rows.rows);
   ForEach(context, rows.rows + 1, [=] RX_HD(int64_t row) { splits[row] = copies[rows[row]]; });
   Spread(context, {input.data, copies, input.width}, element_bytes, result.NewValues(copies.items));
+}
+
+inline void RepeatGradient(Context& context, Rows input, OneOrEach repeats, DType dtype,
+                           Items gradient, void* out) {
+  const Splits copies = CountCopies(context, input.splits, repeats);
+  CheckGradientItems(gradient.count, copies.items);
+  Reduce(context, {gradient.data, copies, input.width}, dtype, Reduction::kSum, nullptr, out);
 }
 
 }  // namespace ragged_ext::RX_TARGET

@@ -23,29 +23,30 @@ struct Normalize {
   static constexpr int N = kLanes<Wide<T>>;
   Exponentials<T> logits;
   const Wide<T>* sums;  // Their logarithms if `logarithm`, else their inverses.
-  int64_t width;
+  int64_t items, width;
   bool logarithm;
   T* out;
 
   template <class At>
-  RX_HD void Write(const At& at, int64_t index) const {
+  RX_HD void Write(const At& at, int64_t index, int64_t count) const {
     const auto sum = at.RowValue(sums);
-    Store<N>(
-        out + index,
-        logarithm ? at.Value(logits.values) - at.RowValue(logits.peaks) - sum : logits(at) * sum,
-        at.count);
+    const auto shifted = at.Value(logits.values) - at.RowValue(logits.peaks);
+    Store<At::kWidth>(out + index, logarithm ? shifted - sum : logits(at) * sum, count);
   }
 
   RX_HD void operator()(int64_t row, int64_t begin, int64_t end) const {
     if (width == 1) {
-      for (; begin < end; begin += N) {
-        Write(Place<N, true>{row, 0, begin, 1, 0, Least<int64_t>(N, end - begin)}, begin);
-      }
+      // One vector is written even for an empty row, which saves a branch on short rows.
+      do {
+        const int64_t count = Least<int64_t>(N, end - begin);
+        Prefetch(out + begin, 1024);
+        Write(Place<N, true>{row, 0, begin, 1, 0, begin + N <= items ? N : count}, begin, count);
+      } while ((begin += N) < end);
       return;
     }
     for (Place<N, false> at{row, 0, begin / width, width, begin % width, 0}; begin < end;) {
       at.count = Least<int64_t>(N, Least(width - at.column, end - begin));
-      Write(at, begin);
+      Write(at, begin, at.count);
       begin += at.count;
       if ((at.column += at.count) == width) at.column = 0, ++at.item;
     }
@@ -69,7 +70,7 @@ void SoftmaxOf(Context& context, const Rows& input, bool logarithm, T* out) {
     ForEach(context, count, [=] RX_HD(int64_t i) { sums[i] = 1 / sums[i]; });
   }
   ForEachRun(context, input.splits, input.width,
-             Normalize<T>{logits, sums, input.width, logarithm, out});
+             Normalize<T>{logits, sums, input.splits.items, input.width, logarithm, out});
 }
 
 inline void Softmax(Context& context, Rows input, DType dtype, bool logarithm, void* out) {

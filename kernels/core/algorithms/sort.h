@@ -20,8 +20,9 @@ struct NumberKeys {
   RX_HD Key operator()(int64_t i) const {
     const Bits bits = values[i];
     if (infinity == 0) return static_cast<std::make_signed_t<Bits>>(bits ^ flip);
-    const Key size = bits & ~kSign;
-    return size > Key(infinity) ? Key(infinity) + 1 : bits & kSign ? -size : size;
+    const Key size = Least<Key>(bits & ~kSign, infinity + 1);
+    const Key negative = -Key((bits >= kSign) & (size <= Key(infinity)));
+    return (size ^ negative) - negative;
   }
   RX_HD bool Equal(int64_t i, int64_t j) const { return (*this)(i) == (*this)(j); }
 };
@@ -92,34 +93,36 @@ struct ColumnSorter {
   bool descending;
   Key* keys;
 
-  // Sorts the items, taken in the order `before` if that is not null, by `column`.
+  void MakeKeys(Context& context, int64_t column) const {
+    const ColumnSorter self = *this;
+    const Key flip = descending ? -1 : 0;
+    const auto make_key = [=] RX_HD(int64_t i) {
+      self.keys[i] = self.key_of(self.width == 1 ? i : i * self.width + column) ^ flip;
+    };
+    ForEach(context, rows.items, make_key, Keys::kExact ? 8 : 64);
+  }
+
+  // Sorts the items by `column`, ascending and starting from the order `before` if that is given.
   void Sort(Context& context, int64_t column, const int32_t* before, int64_t wanted,
             int32_t* out) const {
     const ColumnSorter self = *this;
-    const Key flip = descending ? -1 : 0;
     if (before) {
-      ForEachRun(context, rows, 1, [=] RX_HD(int64_t row, int64_t begin, int64_t end) {
-        for (int64_t i = begin; i < end; ++i) {
-          self.keys[i] = self.key_of((self.rows[row] + before[i]) * self.width + column) ^ flip;
-        }
+      ForEachItem(context, rows, [=] RX_HD(int64_t row, int64_t i) {
+        self.keys[i] = self.key_of((self.rows[row] + before[i]) * self.width + column);
       });
     } else {
-      const auto make_key = [=] RX_HD(int64_t i) {
-        self.keys[i] = self.key_of(i * self.width + column) ^ flip;
-      };
-      ForEach(context, rows.items, make_key, Keys::kExact ? 8 : 64);
+      MakeKeys(context, column);
     }
     SortRows(context, rows, keys, Keys::kExact ? wanted : rows.longest, out);
     if (before) {
-      ForEachRun(context, rows, 1, [=] RX_HD(int64_t row, int64_t begin, int64_t end) {
-        for (int64_t i = begin; i < end; ++i) out[i] = before[self.rows[row] + out[i]];
-      });
+      ForEachItem(context, rows,
+                  [=] RX_HD(int64_t row, int64_t i) { out[i] = before[self.rows[row] + out[i]]; });
     }
     if constexpr (!Keys::kExact) SettleTies(context, column, out);
   }
 
   void SettleTies(Context& context, int64_t column, int32_t* order) const {
-    const auto settle = [&](int64_t row, int64_t, int64_t) {
+    const auto settle = [&](int64_t row) {
       const auto at = [&](int32_t place) { return (rows[row] + place) * width + column; };
       const auto less = [&](int32_t a, int32_t b) {
         return key_of.values[at(descending ? b : a)] < key_of.values[at(descending ? a : b)];
@@ -131,7 +134,7 @@ struct ColumnSorter {
         first = last;
       }
     };
-    ForEachCell(context, rows, 1, 1, settle, 128);
+    ForEachRow(context, rows, settle, 128);
   }
 };
 
@@ -194,6 +197,16 @@ inline void TopK(Context& context, Rows input, DType dtype, int64_t k, Result& r
         sizeof(int32_t), result);
 }
 
+template <class Equal>
+void MarkFirsts(Context& context, Splits rows, const int32_t* order, int32_t* places,
+                uint8_t* is_first, Equal equal) {
+  ForEachItem(context, rows, [=] RX_HD(int64_t row, int64_t i) {
+    const int64_t start = rows[row], item = start + order[i];
+    is_first[item] = (i == start) | !equal(item, start + order[Most(i - 1, start)]);
+    places[i] = static_cast<int32_t>(i - start);
+  });
+}
+
 // A stable sort by all columns puts each item's first occurrence ahead of its equals.
 template <class Keys>
 void UniqueOf(Context& context, const Rows& input, Keys keys, Result& result) {
@@ -207,18 +220,21 @@ void UniqueOf(Context& context, const Rows& input, Keys keys, Result& result) {
     std::swap(order, places);
     sorter.Sort(context, column, column > 0 ? places : nullptr, rows.longest, order);
   }
-  ForEachRun(context, rows, 1, [=] RX_HD(int64_t row, int64_t begin, int64_t end) {
-    const int64_t start = rows[row];
-    for (int64_t i = begin; i < end; ++i) {
-      const int64_t item = width > 0 ? start + order[i] : i;
-      bool differs = i == start;
-      for (int64_t column = 0; column < width && i > start; ++column) {
-        differs |= !keys.Equal(item * width + column, (start + order[i - 1]) * width + column);
-      }
-      is_first[item] = differs;
-      places[i] = static_cast<int32_t>(i - start);
-    }
-  });
+  if (Keys::kExact && width == 1) {
+    // Reading a key is cheaper than making it, but the sort may have overwritten them.
+    sorter.MakeKeys(context, 0);
+    const auto* made = sorter.keys;
+    MarkFirsts(context, rows, order, places, is_first,
+               [=] RX_HD(int64_t a, int64_t b) { return made[a] == made[b]; });
+  } else {
+    if (width == 0)
+      ForEachItem(context, rows, [=] RX_HD(int64_t row, int64_t i) { order[i] = i - rows[row]; });
+    MarkFirsts(context, rows, order, places, is_first, [=] RX_HD(int64_t a, int64_t b) {
+      int64_t column = 0;
+      while (column < width && keys.Equal(a * width + column, b * width + column)) ++column;
+      return column == width;
+    });
+  }
   Mask(context, {places, rows, 1}, is_first, sizeof(int32_t), result);
 }
 

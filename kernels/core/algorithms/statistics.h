@@ -84,15 +84,19 @@ inline void Reduce(Context& context, Rows input, DType dtype, Reduction reductio
   }
 }
 
+template <class T>
+void FindExtremeOf(Context& context, const Rows& input, bool largest, int64_t* out) {
+  const Values<T> values{static_cast<const T*>(input.data)};
+  const Wide<T>* extremes = largest ? RowTotals<Extreme<true>, T>(context, input, values)
+                                    : RowTotals<Extreme<false>, T>(context, input, values);
+  ReduceRows<Extreme<false>>(context, input.splits, input.width,
+                             PlacesOfExtreme<T>{values.values, extremes}, StorePlace{out});
+}
+
 inline void FindExtreme(Context& context, Rows input, DType dtype, bool largest, int64_t* out) {
   CheckPlacesFit(input.splits);
   VisitForOrder(dtype, [&](auto tag) {
-    using T = typename decltype(tag)::Type;
-    const Values<T> values{static_cast<const T*>(input.data)};
-    const Wide<T>* extremes = largest ? RowTotals<Extreme<true>, T>(context, input, values)
-                                      : RowTotals<Extreme<false>, T>(context, input, values);
-    ReduceRows<Extreme<false>>(context, input.splits, input.width,
-                               PlacesOfExtreme<T>{values.values, extremes}, StorePlace{out});
+    FindExtremeOf<typename decltype(tag)::Type>(context, input, largest, out);
   });
 }
 

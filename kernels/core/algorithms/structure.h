@@ -38,12 +38,11 @@ inline Splits CheckSplits(Context& context, Indices splits, int64_t count, int64
     data = widened;
   }
   const int64_t rows = count - 1;
-  // One pass finds the longest row, and any fault as a length beyond all the items.
+  // One pass finds the longest row, and any fault as the largest length there is.
   const auto length = [=] RX_HD(int64_t row) -> int64_t {
-    const uint64_t begin = data[row], end = data[row + 1];
-    const bool bad = (end < begin) | (end > uint64_t(items)) | ((row == 0) & (begin != 0)) |
-                     ((row == rows - 1) & (end != uint64_t(items)));
-    return bad ? INT64_MAX : end - begin;
+    const int64_t ends = -int64_t{(data[0] | (data[rows] ^ items)) != 0};
+    const int64_t length = uint64_t(data[row + 1]) - data[row];
+    return (length | (ends | length | data[row + 1]) >> 63) & INT64_MAX;
   };
   const int64_t longest = rows > 0 ? Largest(context, rows, length) : INT64_MAX;
   if (longest != INT64_MAX) return {data, rows, items, longest};
@@ -78,8 +77,8 @@ inline RowDifference CompareRows(Context& context, Splits left, Splits right) {
   if (left.rows == 0 || (left.data == right.data && left.items == right.items)) return {};
   int64_t row = 0;
   if (left.data || right.data) {
-    row = FindFirst(context, left.rows,
-                    [=] RX_HD(int64_t row) { return left[row + 1] != right[row + 1]; });
+    const auto differs = [=] RX_HD(int64_t row) { return left[row + 1] != right[row + 1]; };
+    row = FindFirst(context, left.rows, differs);
   }
   if (row < 0) return {};
   return {row, FetchLength(context, left, row), FetchLength(context, right, row)};

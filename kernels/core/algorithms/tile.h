@@ -13,14 +13,15 @@ struct TilePlan {
   Splits rows;
   const int64_t* source_rows;  // Null while output rows are the source's rows.
   int64_t item_units, multiple;
+  Slack slack;
 
   RX_HD int64_t SourceOf(int64_t row) const { return source_rows ? source_rows[row] : row; }
 
   template <class Sink>
   RX_HD void operator()(int64_t row, Sink& sink) const {
     row = SourceOf(row);
-    sink.Repeat(UnitAt(sink, data, rows[row] * item_units), rows.Length(row) * item_units,
-                multiple);
+    sink.Repeat(UnitAt(sink, data, rows[row] * item_units), rows.Length(row) * item_units, multiple,
+                slack);
   }
 };
 
@@ -94,6 +95,8 @@ inline void TileValues(Context& context, const TileJob& job, TilePlan plan, cons
   while (last > job.ragged_rank && job.multiples[last] == 1) --last;
   const int64_t tiled_units = tiled_width * element.units;
   plan.item_units = WidthAfter(job.input, job.ragged_rank) * element.units;
+  plan.slack =
+      SlackFor(plan.rows, plan.item_units * element.unit_bytes, plan.data, plan.rows.items);
   if (last == job.ragged_rank) return CopyRows(context, tiled, tiled_units, element, plan, out);
 
   std::vector<TiledSize> between;
@@ -133,7 +136,7 @@ inline void Tile(Context& context, const TileJob& job, int element_bytes, Result
 
   const int64_t repetitions = counts[0] > 0 ? job.multiples[0] : 1;
   Splits tiled = Splits::Uniform(1, counts[0] / repetitions);
-  TilePlan plan{job.input.data, job.input.levels[0], nullptr, 0, 1};
+  TilePlan plan{job.input.data, job.input.levels[0], nullptr, 0, 1, {}};
   for (int d = 1; d <= ragged_rank; ++d) {
     if (plan.source_rows || plan.multiple != 1)
       plan.source_rows = SourceItems(context, plan, tiled);
@@ -158,6 +161,8 @@ void FoldCopies(Context& context, Splits rows, int64_t width, int64_t multiple, 
     const T* first = copies + rows[row] * width * (multiple - 1);
     for (int64_t i = begin; i < end; i += N) {
       const int64_t count = Least<int64_t>(N, end - i);
+      Prefetch(out + i, 1024);
+      Prefetch(first + i, 2048);
       Vec<double, N> total{};
       for (int64_t copy = 0; copy < multiple; ++copy) {
         total += Convert<double, N>(Load<N>(first + i + copy * period, count));

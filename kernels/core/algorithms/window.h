@@ -35,6 +35,16 @@ RX_HD inline int CountBits(uint64_t bits) {
 #endif
 }
 
+// A CPU's own prefetcher loses track of streams that are read out of order, by masked loads, or
+// by one instruction in turns. The address need not be valid.
+RX_HD inline void Prefetch([[maybe_unused]] const void* data,
+                           [[maybe_unused]] int64_t bytes_ahead) {
+#ifndef __CUDA_ARCH__
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(data) + bytes_ahead));
+#endif
+}
+
 // The place of the set bit that has `rank` set bits below it.
 RX_HD inline int FindBit(uint64_t bits, int64_t rank) {
   int place = 0;
@@ -42,6 +52,23 @@ RX_HD inline int FindBit(uint64_t bits, int64_t rank) {
     if (CountBits(bits & ((uint64_t{1} << (place + step)) - 1)) <= rank) place += step;
   }
   return place;
+}
+
+// Lets the CPU move a fixed block of `bytes` for any shorter piece, which needs no branch on its
+// length; the next piece overwrites the excess. Sources past `last_source` have no room for that.
+struct Slack {
+  int64_t bytes = -1;
+  uintptr_t last_source = 0;
+};
+
+// The slack that covers nearly all of `pieces`, whose items come from `source_items` at `data`.
+inline Slack SlackFor(const Splits& pieces, int64_t item_bytes, const void* data = nullptr,
+                      int64_t source_items = 0) {
+  if (pieces.items == 0) return {};
+  const double usual = Least<double>(pieces.longest, 2.0 * pieces.items / pieces.rows) * item_bytes;
+  const int64_t bytes = usual <= 32 ? 32 : usual <= 256 ? DivideUp(usual, 64) * 64 : -1;
+  const int64_t spare = source_items * item_bytes - bytes;
+  return {bytes, spare < 0 ? 0 : reinterpret_cast<uintptr_t>(data) + spare};
 }
 
 template <class Writer>
@@ -53,17 +80,17 @@ class Window {
   RX_HD Window(Writer& writer, int64_t offset, int64_t size)
       : writer_(writer), offset_(offset), size_(size) {}
 
-  RX_HD void Copy(const Unit* source, int64_t count) {
+  RX_HD void Copy(const Unit* source, int64_t count, Slack = {}) {
     const Stretch part = Pass(count);
     if (part.count > 0) writer_.Copy(source + part.first, part.count);
   }
 
-  RX_HD void Fill(Unit unit, int64_t count) {
+  RX_HD void Fill(Unit unit, int64_t count, Slack = {}) {
     const Stretch part = Pass(count);
     if (part.count > 0) writer_.Fill(unit, part.count);
   }
 
-  RX_HD void Repeat(const Unit* source, int64_t period, int64_t times) {
+  RX_HD void Repeat(const Unit* source, int64_t period, int64_t times, Slack = {}) {
     const Stretch part = Pass(period * times);
     if (part.count <= 0) return;
     if (period == 1) return writer_.Fill(*source, part.count);
@@ -89,13 +116,13 @@ class Window {
   }
 
   template <class SourceOf>
-  RX_HD void Gather(int64_t count, int64_t width, const SourceOf& source_of) {
+  RX_HD void Gather(int64_t count, int64_t width, const SourceOf& source_of, Slack = {}) {
     if (width > 1) return Each(count, width, [&](int64_t i) { Copy(source_of(i), width); });
     const Stretch part = Pass(count);
     writer_.Gather(part.count, 1, [&](int64_t i) { return source_of(part.first + i); });
   }
 
-  RX_HD void Select(const Unit* source, int64_t width, uint64_t bits) {
+  RX_HD void Select(const Unit* source, int64_t width, uint64_t bits, Slack) {
     Gather(CountBits(bits), width, [&](int64_t i) { return source + FindBit(bits, i) * width; });
   }
 

@@ -145,6 +145,38 @@ void ForEachRun(Context& context, const Splits& splits, int64_t width, const Bod
   });
 }
 
+// Calls body(row, item) for every item. Rows leave marks in a small buffer, from which the items
+// pick up theirs, so that no branch depends on the length of a row.
+template <class Body>
+void ForEachItem(Context& context, const Splits& splits, const Body& body) {
+  if (splits.items == 0) return;
+  ForEachStretch(context, splits, 1, 16, [&](Cut from, Cut to) {
+    constexpr int64_t kBlock = 512;
+    const Body local = body;
+    const Splits rows = splits;
+    int64_t marks[kBlock], row = from.row, unmarked = from.row + 1;
+    for (int64_t begin = from.element; begin < to.element; begin += kBlock) {
+      const int64_t count = Least(kBlock, to.element - begin);
+      if (rows[unmarked] >= begin + count) {
+        for (int64_t i = 0; i < count; ++i) local(row, begin + i);
+        continue;
+      }
+      std::memset(marks, 0, count * sizeof(int64_t));
+      for (; rows[unmarked] < begin + count; ++unmarked) marks[rows[unmarked] - begin] = unmarked;
+      for (int64_t i = 0; i < count; ++i) local(row = Most(row, marks[i]), begin + i);
+    }
+  });
+}
+
+// Calls body(row) for every row.
+template <class Body>
+void ForEachRow(Context& context, const Splits& rows, const Body& body, int64_t item_work) {
+  ForEachStretch(context, rows, 1, item_work, [&](Cut from, Cut to) {
+    const Body local = body;
+    for (int64_t row = from.row; row < to.row; ++row) local(row);
+  });
+}
+
 // Calls body(row, column, count) for every row, on blocks of up to `block` columns.
 template <class Body>
 void ForEachCell(Context& context, const Splits& rows, int64_t width, int64_t block,
@@ -175,16 +207,16 @@ template <class Unit, class Plan>
 [[gnu::noinline]] void CopyPartOfRow(const Plan& plan, int64_t row, int64_t row_start,
                                      int64_t begin, int64_t end, Unit* out) {
   if (begin >= end) return;
-  Writer<Unit> writer(out + begin);
+  Writer<Unit> writer(out + begin, out + end);
   Window<Writer<Unit>> window(writer, row_start - begin, end - begin);
   plan(row, window);
 }
 
 template <class Unit, class Plan>
 [[gnu::flatten, gnu::noinline]] void CopyWholeRows(const Plan& shared, int64_t row, int64_t end,
-                                                   Unit* out) {
+                                                   Unit* out, Unit* out_end) {
   const Plan plan = shared;
-  Writer<Unit> writer(out);
+  Writer<Unit> writer(out, out_end);
   for (; row < end; ++row) plan(row, writer);
 }
 
@@ -197,8 +229,8 @@ void CopyUnits(Context& context, const Splits& rows, int64_t width, const Plan& 
     const int64_t second = Least(rows[from.row + 1] * width, to.element);
     CopyPartOfRow(plan, from.row, rows[from.row] * width, from.element, second, out);
     if (from.row == to.row) return;
-    CopyWholeRows(plan, from.row + 1, to.row, out + second);
     const int64_t last = rows[to.row] * width;
+    CopyWholeRows(plan, from.row + 1, to.row, out + second, out + last);
     CopyPartOfRow(plan, to.row, last, last, to.element, out);
   });
 }

@@ -106,7 +106,7 @@ void SortRows(Context& context, const Splits& rows, Key* keys, int64_t wanted, i
   };
   // A row that would keep one thread busy after the others finish is shared among them.
   const int64_t huge = Most<int64_t>(1 << 15, rows.items / (2 * context.Threads()));
-  const auto sort_row = [=](int64_t row, int64_t, int64_t) {
+  const auto sort_row = [=](int64_t row) {
     const int64_t count = rows.Length(row);
     if (count <= kLongestRanked<Key>) {
       RankShort(keys + rows[row], count, [](int i) { return i; }, out + rows[row]);
@@ -114,7 +114,7 @@ void SortRows(Context& context, const Splits& rows, Key* keys, int64_t wanted, i
       SortSerially<Key>()(start_group(row));
     }
   };
-  ForEachCell(context, rows, 1, 1, sort_row, 128);
+  ForEachRow(context, rows, sort_row, 128);
   for (int64_t row = 0; rows.longest > huge && row < rows.rows; ++row) {
     if (rows.Length(row) <= huge) continue;
     std::vector<SortGroup<Key>> parts;

@@ -95,15 +95,23 @@ void StoreFirst(T* out, const Vec<T, N>& lanes, int64_t count) {
   }
 }
 
+template <class T, int kFirst, class V, size_t... kLane>
+Vec<T, sizeof...(kLane)> Part(V lanes, std::index_sequence<kLane...>) {
+#if defined(__clang__) || __GNUC__ >= 12
+  if constexpr (sizeof...(kLane) > 1)
+    return __builtin_shufflevector(lanes, lanes, kFirst + kLane...);
+#endif
+  return Vec<T, sizeof...(kLane)>{lanes[kFirst + kLane]...};
+}
+
 template <class T, int N, class Combine>
 T FoldLanes(Vec<T, N> lanes, Combine combine) {
   if constexpr (N == 1) {
     return lanes;
   } else {
-    Vec<T, N / 2> low, high;
-    std::memcpy(&low, &lanes, sizeof(low));
-    std::memcpy(&high, reinterpret_cast<const char*>(&lanes) + sizeof(low), sizeof(high));
-    return FoldLanes<T, N / 2>(combine(low, high), combine);
+    constexpr auto kHalf = std::make_index_sequence<N / 2>();
+    return FoldLanes<T, N / 2>(combine(Part<T, 0>(lanes, kHalf), Part<T, N / 2>(lanes, kHalf)),
+                               combine);
   }
 }
 

@@ -7,14 +7,24 @@
 
 namespace ragged_ext::RX_TARGET {
 
+template <int kBytes>
+inline void CopyBlock(char* out, const char* source) {
+  constexpr int kStep = std::min(kBytes, RX_VECTOR_BYTES);
+  for (int i = 0; i < kBytes; i += kStep) {
+    Vec<char, kStep> lanes;
+    std::memcpy(&lanes, source + i, kStep);
+    std::memcpy(out + i, &lanes, kStep);
+  }
+}
+
 // Copies kBytes to 2 * kBytes bytes as two blocks that may overlap.
 template <int kBytes>
 inline void CopyEnds(char* out, const char* source, int64_t bytes) {
-  std::memcpy(out, source, kBytes);
-  std::memcpy(out + bytes - kBytes, source + bytes - kBytes, kBytes);
+  CopyBlock<kBytes>(out, source);
+  CopyBlock<kBytes>(out + bytes - kBytes, source + bytes - kBytes);
 }
 
-inline void CopyBytes(char* out, const char* source, int64_t bytes) {
+[[gnu::noinline]] inline void CopyBytes(char* out, const char* source, int64_t bytes) {
 #if RX_VECTOR_BYTES == 64
   if (bytes <= 64) return StoreFirst<64>(out, LoadFirst<64>(source, bytes), bytes);
 #else
@@ -38,34 +48,49 @@ class Writer {
  public:
   using Unit = UnitType;
 
-  explicit Writer(Unit* out) : out_(out) {}
+  // Nothing is written from `end` on.
+  Writer(Unit* out, Unit* end) : out_(out), last_with_slack_(Address(end) - kMostSlack) {}
 
-  [[gnu::always_inline]] void Copy(const Unit* source, int64_t count) {
-    CopyBytes(reinterpret_cast<char*>(out_), reinterpret_cast<const char*>(source),
-              count * sizeof(Unit));
-    out_ += count;
-  }
-
-  [[gnu::always_inline]] void Fill(Unit unit, int64_t count) {
-    constexpr int kWidth = kLanes<Unit>;
-    const Vec<Unit, kWidth> lanes = Vec<Unit, kWidth>{} + unit;
-    if (count <= kWidth) {
-      StoreFirst<kWidth>(out_, lanes, count);
+  [[gnu::always_inline]] void Copy(const Unit* source, int64_t count, Slack slack = {}) {
+    const char* from = reinterpret_cast<const char*>(source);
+    char* to = reinterpret_cast<char*>(out_);
+    Prefetch(from, 1024);
+    Prefetch(to, 1024);
+    if (!__builtin_expect(Fits(count, slack) && Address(source) <= slack.last_source, true)) {
+      CopyBytes(to, from, count * sizeof(Unit));
+    } else if (slack.bytes == 32) {
+      CopyBlock<32>(to, from);
     } else {
-      for (int64_t i = 0; i < count - kWidth; i += kWidth) {
-        std::memcpy(out_ + i, &lanes, sizeof(lanes));
-      }
-      std::memcpy(out_ + count - kWidth, &lanes, sizeof(lanes));
+      CopyBlock<64>(to, from);
+      if (slack.bytes > 64) CopyBlock<64>(to + 64, from + 64);
+      if (slack.bytes > 128) CopyBlock<64>(to + 128, from + 128);
+      if (slack.bytes > 192) CopyBlock<64>(to + 192, from + 192);
     }
     out_ += count;
   }
 
-  [[gnu::always_inline]] void Repeat(const Unit* source, int64_t period, int64_t times) {
+  [[gnu::always_inline]] void Fill(Unit unit, int64_t count, Slack slack = {}) {
+    if (!__builtin_expect(Fits(count, slack), true)) {
+      FillExactly(out_, unit, count);
+    } else if (slack.bytes == 32) {
+      FillBlock<32>(out_, unit);
+    } else {
+      constexpr int kStep = 64 / sizeof(Unit);
+      FillBlock<64>(out_, unit);
+      if (slack.bytes > 64) FillBlock<64>(out_ + kStep, unit);
+      if (slack.bytes > 128) FillBlock<64>(out_ + 2 * kStep, unit);
+      if (slack.bytes > 192) FillBlock<64>(out_ + 3 * kStep, unit);
+    }
+    out_ += count;
+  }
+
+  [[gnu::always_inline]] void Repeat(const Unit* source, int64_t period, int64_t times,
+                                     Slack slack = {}) {
     if (times > kFewRepeats) {
       RepeatOften(out_, source, period, period * times);
       out_ += period * times;
     } else {
-      for (int64_t i = 0; i < times; ++i) Copy(source, period);
+      for (int64_t i = 0; i < times; ++i) Copy(source, period, slack);
     }
   }
 
@@ -75,36 +100,64 @@ class Writer {
   }
 
   template <class SourceOf>
-  void Gather(int64_t count, int64_t width, const SourceOf& source_of) {
+  void Gather(int64_t count, int64_t width, const SourceOf& source_of, Slack slack = {}) {
     if (width == 1) {
       for (int64_t i = 0; i < count; ++i) *out_++ = *source_of(i);
     } else {
-      for (int64_t i = 0; i < count; ++i) Copy(source_of(i), width);
+      for (int64_t i = 0; i < count; ++i) Copy(source_of(i), width, slack);
     }
   }
 
-  void Select(const Unit* source, int64_t width, uint64_t bits) {
+  void Select(const Unit* source, int64_t width, uint64_t bits, Slack slack) {
 #if RX_VECTOR_BYTES == 64
     if constexpr (sizeof(Unit) >= 4) {
-      if (width == 1) return Compress(source, bits);
+      const bool room =
+          Address(source + 64) <= slack.last_source && Address(out_ + 64) <= last_with_slack_;
+      if (width == 1 && room) return Compress(source, bits);
     }
 #endif
-    Gather(CountBits(bits), width, [&](int64_t) {
-      const int place = __builtin_ctzll(bits);
-      bits &= bits - 1;
-      return source + place * width;
-    });
+    Gather(
+        CountBits(bits), width,
+        [&](int64_t) {
+          const int place = __builtin_ctzll(bits);
+          bits &= bits - 1;
+          return source + place * width;
+        },
+        slack);
   }
 
  private:
   static constexpr int64_t kFewRepeats = 16;
+  static constexpr int kMostSlack = 256;
+
+  static uintptr_t Address(const Unit* unit) { return reinterpret_cast<uintptr_t>(unit); }
+
+  bool Fits(int64_t count, Slack slack) const {
+    return count * int64_t{sizeof(Unit)} <= slack.bytes && Address(out_) <= last_with_slack_;
+  }
+
+  template <int kBytes>
+  static void FillBlock(Unit* out, Unit unit) {
+    constexpr int kStep = std::min(kBytes, RX_VECTOR_BYTES) / sizeof(Unit);
+    const Vec<Unit, kStep> lanes = Vec<Unit, kStep>{} + unit;
+    for (size_t i = 0; i < kBytes / sizeof(Unit); i += kStep) {
+      std::memcpy(out + i, &lanes, sizeof(lanes));
+    }
+  }
+
+  [[gnu::noinline]] static void FillExactly(Unit* out, Unit unit, int64_t count) {
+    constexpr int kWidth = kLanes<Unit>;
+    if (count <= kWidth) return StoreFirst<kWidth>(out, Vec<Unit, kWidth>{} + unit, count);
+    for (int64_t i = 0; i < count - kWidth; i += kWidth) FillBlock<RX_VECTOR_BYTES>(out + i, unit);
+    FillBlock<RX_VECTOR_BYTES>(out + count - kWidth, unit);
+  }
 
   // Copies from what is already written, in blocks that double while they fit the cache.
   [[gnu::noinline]] static void RepeatOften(Unit* out, const Unit* source, int64_t period,
                                             int64_t total) {
     if (total == 0) return;
-    if (period == 1) return Writer(out).Fill(*source, total);
-    Writer writer(out);
+    if (period == 1) return FillExactly(out, *source, total);
+    Writer writer(out, out + total);
     writer.Copy(source, period);
     for (int64_t done = period, block = period; done < total;) {
       const int64_t count = Least(block, total - done);
@@ -119,17 +172,16 @@ class Writer {
     constexpr int kWidth = kLanes<Unit>;
     for (int first = 0; first < 64; first += kWidth) {
       const uint64_t keep = (bits >> first) & FirstBits(kWidth);
-      const __m512i kept =
-          sizeof(Unit) == 4
-              ? _mm512_maskz_compress_epi32(keep, _mm512_maskz_loadu_epi32(keep, source + first))
-              : _mm512_maskz_compress_epi64(keep, _mm512_maskz_loadu_epi64(keep, source + first));
-      StoreFirst<kWidth>(out_, (Vec<Unit, kWidth>)kept, CountBits(keep));
+      const __m512i all = _mm512_loadu_si512(source + first);
+      _mm512_storeu_si512(out_, sizeof(Unit) == 4 ? _mm512_maskz_compress_epi32(keep, all)
+                                                  : _mm512_maskz_compress_epi64(keep, all));
       out_ += CountBits(keep);
     }
   }
 #endif
 
   Unit* out_;
+  uintptr_t last_with_slack_;
 };
 
 }  // namespace ragged_ext::RX_TARGET

@@ -1,0 +1,114 @@
+"""Calls every raw ragged op with damaged arguments: python -m tests.ragged.bad_calls [ROUNDS].
+
+Good calls are recorded from the public functions and their gradients, and then changed at random.
+"""
+
+import contextlib
+import faulthandler
+import resource
+import sys
+from functools import partial
+from unittest import mock
+
+import numpy as np
+import tensorflow as tf
+
+import tensorflow_ragged_ext as rx
+from tensorflow_ragged_ext import _native
+from tests.ragged.tensors import pick
+from tests.ragged.test_gradients import ALL, gradient_of
+from tests.ragged.test_modes import everything, example_arguments
+
+RAW_OPS = {name: op for name, op in vars(_native).items() if getattr(op, "__name__", "") == "call"}
+# Sizes between these would be valid, and merely slow.
+NUMBERS = [0, 1, 2, 3, 5, -1, -2, 2**40, 2**62, 2**63 - 1, -(2**63)]
+SHAPES = [[], [0], [1], [2], [7], [0, 0], [3, 0], [1, 1], [2, 3, 1], [2**40, 0], [0, 2**40, 2**22]]
+
+
+def good_calls():
+    calls = {name: [] for name in RAW_OPS}
+
+    def record(name, *args, **kwargs):
+        calls[name].append((args, kwargs))
+        return RAW_OPS[name](*args, **kwargs)
+
+    with mock.patch.multiple(_native, **{name: partial(record, name) for name in RAW_OPS}):
+        everything(*example_arguments())
+        for function in ALL.values():
+            gradient_of(function)(tf.ones([6, 2]))
+        rx.embedding_bag(TABLE, [[0], [1, 1]], [[1], [2, 3]])
+        _native.check_elementwise(tf.ones(2), tf.ones(2))
+    return calls
+
+
+TABLE = tf.Variable(np.ones((2, 2), np.float32))
+
+
+def damaged(rng, value):
+    if isinstance(value, list | tuple):
+        items = list(value)
+        if not items or rng.random() < 0.2:
+            return pick(rng, [items[1:], items + items[:1], items[::-1]])
+        place = rng.integers(len(items))
+        items[place] = damaged(rng, items[place])
+        return items
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, int):
+        return pick(rng, NUMBERS)
+    if not isinstance(value, tf.Tensor):
+        return value
+    if value.dtype == tf.resource:
+        return pick(rng, [tf.Variable(1.0).handle, tf.Variable([1]).handle, value[None][:0]])
+    if value.dtype in (tf.int32, tf.int64) and value.shape.num_elements() and rng.random() < 0.6:
+        array = np.array(value)
+        number = pick(rng, NUMBERS)
+        array.flat[rng.integers(array.size)] = (
+            number if value.dtype == tf.int64 else np.clip(number, -(2**31), 9)
+        )
+        return tf.constant(array)
+    shape = value.shape.as_list()
+    if shape and rng.random() < 0.6:
+        shape[rng.integers(len(shape))] = int(rng.integers(4))
+    else:
+        shape = pick(rng, SHAPES)
+    return tf.zeros(shape, value.dtype)
+
+
+def main(rounds):
+    rng = np.random.default_rng(0)
+    for name, calls in good_calls().items():
+        assert calls, f"no call of {name} was recorded"
+        refused = 0
+        for turn in range(rounds):
+            args, kwargs = pick(rng, calls)
+            arguments = {**dict(enumerate(args)), **kwargs}
+            for _ in range(pick(rng, [1, 1, 2, 3])):
+                key = pick(rng, list(arguments))
+                with contextlib.suppress(tf.errors.OpError):
+                    arguments[key] = damaged(rng, arguments[key])
+            call = partial(
+                RAW_OPS[name], *(arguments.pop(i) for i in range(len(args))), **arguments
+            )
+            faulthandler.dump_traceback_later(20, exit=True)
+            try:
+                if turn % 16 == 0:
+                    tf.function(call, autograph=False).get_concrete_function()
+                call()
+            except (
+                tf.errors.InvalidArgumentError,
+                tf.errors.ResourceExhaustedError,
+                ValueError,
+                TypeError,
+            ):
+                refused += 1
+        print(name, "refused", refused, "of", rounds, flush=True)
+        assert refused > 0
+    faulthandler.cancel_dump_traceback_later()
+    print("peak MB", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
+
+
+if __name__ == "__main__":
+    faulthandler.enable()
+    with tf.device("CPU"):
+        main(int(sys.argv[1]) if len(sys.argv) > 1 else 400)
