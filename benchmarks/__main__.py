@@ -1,36 +1,45 @@
-"""Runs the benchmark: python -m benchmarks --help."""
+"""Times the package beside its peers, and rewrites docs/performance.md and its chart."""
 
 import argparse
+import multiprocessing
 import os
-import re
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+
+from benchmarks import report, results, runner
+
+ROOT = Path(__file__).parents[1]
+ON_ONE_THREAD = r"ragged/[^,]*/(200,000|1,000,000|200) x .*/eager|text/NF\w+/.* paragraphs/eager"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", default="", help="a regular expression for suite/job/input")
-    parser.add_argument("--threads", type=int, default=0, help="0 uses every core")
-    parser.add_argument("--budget", type=float, default=0.1, help="seconds a candidate")
-    parser.add_argument("--data", type=Path, default=os.environ.get("RAGGED_EXT_DATA"))
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument(
+        "--data",
+        type=Path,
+        default=os.environ.get("RAGGED_EXT_DATA"),
+        help="a folder with corpus/LANGUAGE.txt; without it the text is made up",
+    )
+    parser.add_argument(
+        "--only",
+        help="a regular expression for suite/job/input/interface; no page is written",
+    )
+    parser.add_argument("--threads", type=int, default=0, help="with --only; 0 uses every core")
+    parser.add_argument("--budget", type=float, default=0.07, help="seconds for each candidate")
+    parser.add_argument("--results", type=Path, default=ROOT / "build/benchmark.jsonl")
     options = parser.parse_args()
-    if options.threads:
-        os.environ["POLARS_MAX_THREADS"] = os.environ["TF_NUM_INTRAOP_THREADS"] = str(
-            options.threads
-        )
+    options.results.parent.mkdir(parents=True, exist_ok=True)
 
-    import importlib
-
-    from benchmarks.harness import OURS, measure
-
-    for suite in ("ragged", "text", "pipelines"):
-        if not Path(__file__).with_name(f"{suite}.py").exists():
-            continue
-        for case in importlib.import_module(f"benchmarks.{suite}").cases(options.data):
-            if re.search(options.only, case.title):
-                times = measure(case, options.budget)
-                ours = times.pop(OURS)
-                ratios = "  ".join(f"{name} {time / ours:.2f}x" for name, time in times.items())
-                print(f"{case.title:62}{ours * 1e6:10.1f} us  {ratios}", flush=True)
+    passes = [(options.only, options.threads)]
+    if options.only is None:
+        options.results.write_text("")
+        passes = [("", 0), (ON_ONE_THREAD, 1)]
+    for only, threads in passes:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            pool.submit(runner.run, only, threads, options).result()
+    if options.only is None:
+        report.write(results.read(options.results), ROOT / "docs/performance.md")
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -40,6 +40,8 @@ class Case:
     check: Callable[[Any, Any], None] = assert_close
     #: Labels by which summaries pick cases, such as "large" or "paragraphs".
     tags: set[str] = field(default_factory=set)
+    #: What to record of each candidate in place of its time.
+    meter: Callable[[Job], float] | None = None
 
     @property
     def title(self) -> str:
@@ -56,6 +58,8 @@ def _time(job: Job, calls: int) -> float:
 def measure(case: Case, budget: float) -> dict[str, float]:
     """Returns each library's median seconds a call, spending about `budget` on each candidate."""
     jobs = case.candidates()
+    if case.meter:
+        return {name: case.meter(job) for name, job in jobs.items()}
     expected = jobs[OURS]()
     for name, job in jobs.items():
         if name not in (OURS, FLOOR):

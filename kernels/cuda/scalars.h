@@ -32,6 +32,11 @@ RX_HD void StoreFirst(T* out, T value, int64_t) {
   *out = value;
 }
 
+template <class T>
+RX_HD T Rounded(T value) {
+  return value;
+}
+
 template <class T, int N, class Combine>
 RX_HD T FoldLanes(T value, Combine) {
   return value;

@@ -3,7 +3,6 @@
 Good calls are recorded from the public functions and their gradients, and then changed at random.
 """
 
-import contextlib
 import faulthandler
 import resource
 import sys
@@ -28,7 +27,7 @@ SHAPES = [[], [0], [1], [2], [7], [0, 0], [3, 0], [1, 1], [2, 3, 1], [2**40, 0],
 def good_calls():
     calls = {name: [] for name in RAW_OPS}
 
-    def record(name, *args, **kwargs):
+    def record(name, /, *args, **kwargs):
         calls[name].append((args, kwargs))
         return RAW_OPS[name](*args, **kwargs)
 
@@ -68,7 +67,7 @@ def damaged(rng, value):
         )
         return tf.constant(array)
     shape = value.shape.as_list()
-    if shape and rng.random() < 0.6:
+    if shape and max(shape) < 100 and rng.random() < 0.6:
         shape[rng.integers(len(shape))] = int(rng.integers(4))
     else:
         shape = pick(rng, SHAPES)
@@ -85,8 +84,7 @@ def main(rounds):
             arguments = {**dict(enumerate(args)), **kwargs}
             for _ in range(pick(rng, [1, 1, 2, 3])):
                 key = pick(rng, list(arguments))
-                with contextlib.suppress(tf.errors.OpError):
-                    arguments[key] = damaged(rng, arguments[key])
+                arguments[key] = damaged(rng, arguments[key])
             call = partial(
                 RAW_OPS[name], *(arguments.pop(i) for i in range(len(args))), **arguments
             )

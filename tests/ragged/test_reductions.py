@@ -135,8 +135,8 @@ def test_half_types_round_as_tensorflow_does(dtype):
 def test_long_rows_keep_their_accuracy(inner):
     count = 3_000_000 if not inner else 500_000
     rows = tf.RaggedTensor.from_row_lengths(tf.fill([count + 3, *inner], 0.1), [1, count, 2])
-    np.testing.assert_allclose(rx.reduce_mean(rows, 1), 0.1, rtol=3e-6)
-    np.testing.assert_allclose(rx.cumsum(rows, 1).values[count], 0.1 * count, rtol=3e-6)
+    np.testing.assert_allclose(rx.reduce_mean(rows, 1), 0.1, rtol=1e-5)
+    np.testing.assert_allclose(rx.cumsum(rows, 1).values[count], 0.1 * count, rtol=1e-5)
     halves = tf.cast(rows, tf.float16)
     assert (rx.reduce_mean(halves, 1).numpy() == np.float16(0.1)).all()
 

@@ -87,7 +87,8 @@ class Chunks {
     const Combine combine;
     Lanes total = Splat<N>(Combine::template Identity<T>());
     if constexpr (kAlong) {
-      for (at.count = N; end - at.item > N; at.item += N) total = combine(total, source(at));
+      for (at.count = N; end - at.item > N; at.item += N)
+        total = combine(total, Rounded(source(at)));
       at.count = end - at.item;
       return FoldLanes<T, N>(combine(total, First<N>(source(at), at.count)), combine);
     } else {
@@ -116,7 +117,7 @@ class Chunks {
   template <int M>
   RX_HD static Vec<T, M> First(Vec<T, M> lanes, int64_t count) {
     const auto used = Iota<SignedLike<T>, M>() < static_cast<SignedLike<T>>(count);
-    return used ? lanes : Splat<M>(Combine::template Identity<T>());
+    return used ? Rounded(lanes) : Splat<M>(Combine::template Identity<T>());
   }
 
   // Combines a row's first `chunks` whole chunks.

@@ -95,6 +95,18 @@ void StoreFirst(T* out, const Vec<T, N>& lanes, int64_t count) {
   }
 }
 
+// Keeps the compiler from fusing the product that made `lanes` into the sum that takes it, which it
+// would do in some copies of a loop and not in others.
+template <class V>
+V Rounded(V lanes) {
+#if defined(__x86_64__)
+  asm("" : "+v"(lanes));
+#elif defined(__aarch64__)
+  asm("" : "+w"(lanes));
+#endif
+  return lanes;
+}
+
 template <class T, int kFirst, class V, size_t... kLane>
 Vec<T, sizeof...(kLane)> Part(V lanes, std::index_sequence<kLane...>) {
 #if defined(__clang__) || __GNUC__ >= 12

@@ -1,0 +1,35 @@
+"""Runs the chosen cases in this process, with progress."""
+
+import argparse
+import importlib
+import os
+import re
+
+from tqdm import tqdm
+
+from benchmarks import results
+
+SUITES = ("ragged", "text", "pipelines", "scaling")
+
+
+def run(only: str, threads: int, options: argparse.Namespace) -> None:
+    """Needs a new process: the libraries read their thread counts once."""
+    if threads:
+        os.environ["POLARS_MAX_THREADS"] = os.environ["TF_NUM_INTRAOP_THREADS"] = str(threads)
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+    from benchmarks.harness import OURS, measure
+
+    for suite in SUITES:
+        module = importlib.import_module(f"benchmarks.{suite}")
+        cases = [case for case in module.cases(options.data) if re.search(only, case.title)]
+        with tqdm(total=len(cases), desc=suite, disable=None if cases else True) as progress:
+            while cases:
+                case = cases.pop(0)  # Frees its inputs once they are used.
+                times = measure(case, options.budget)
+                ours = times.pop(OURS)
+                ratios = {name: time / ours for name, time in times.items()}
+                labels = (case.suite, case.job, case.input, case.interface, sorted(case.tags))
+                result = results.Result(*labels, threads, ours, ratios)
+                results.append(options.results, result)
+                progress.write(str(result))
+                progress.update()

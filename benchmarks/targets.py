@@ -1,0 +1,117 @@
+"""The project's speed targets, and the table that holds results against them."""
+
+import re
+from dataclasses import dataclass
+from statistics import geometric_mean
+from typing import Literal
+
+from benchmarks.results import Result
+
+
+@dataclass
+class Target:
+    work: str
+    #: A regular expression for the titles of its cases.
+    titles: str
+    #: None for the fastest peer of each case.
+    against: str | None
+    goal: float
+    kind: Literal["each", "mean", "at most"] = "each"
+    tags: tuple[str, ...] = ()
+    threads: int = 0
+    #: Whether the goal is for our time divided by the other's.
+    inverse: bool = False
+
+    def ratios(self, results: list[Result]) -> list[float]:
+        found = [
+            result.ratios[other]
+            for result in results
+            if result.threads == self.threads
+            and re.fullmatch(self.titles, result.title)
+            and {*self.tags} <= {*result.tags}
+            and (other := self.against or result.best_peer) in result.ratios
+        ]
+        return [1 / ratio for ratio in found] if self.inverse else found
+
+
+_STOCK, _TEXT, _MILLIONS = "TensorFlow", "TF Text", ("millions",)
+_LARGE, _SMALL = "200,000 x 20/eager", "32 x 20/eager"
+_FORMS = r"text/NF\w+/.*/eager"
+_PARAGRAPHS = r"text/NF\w+/.* paragraphs/eager"
+
+RAGGED = [
+    Target("A million values and up", "ragged/(?!concat rows).*", None, 2, tags=_MILLIONS),
+    Target(
+        "Joining on axis 0, a plain copy",
+        "ragged/concat rows/.*",
+        "copy",
+        1.2,
+        "at most",
+        _MILLIONS,
+        inverse=True,
+    ),
+    Target("All sizes and interfaces", "ragged/.*", _STOCK, 10, "mean"),
+    Target("32 rows, eager", f"ragged/.*/{_SMALL}", None, 1),
+    Target("One thread", "ragged/.*", None, 1.3, "mean", threads=1),
+    Target("`tile`, `concat`: 200,000 rows", f"ragged/(tile|concat)/{_LARGE}", _STOCK, 8),
+    Target("`concat`: 200,000 rows", f"ragged/concat/{_LARGE}", "Polars", 2),
+    Target("`tile`, `concat`: 32 rows", f"ragged/(tile|concat)/{_SMALL}", _STOCK, 20),
+    Target("`map_values` by row: 200,000 rows", f"ragged/map by row/{_LARGE}", _STOCK, 20),
+    Target("`map_values` by row: 200,000 rows", f"ragged/map by row/{_LARGE}", "Awkward", 2),
+    Target("`map_values`, ragged operands", "ragged/map/.*/eager", _STOCK, 1),
+    Target("`map_values`, ragged operands: 32 rows", f"ragged/map/{_SMALL}", _STOCK, 2),
+    Target("`pack`", "ragged/pack( ids)?/.*", None, 5, tags=_MILLIONS),
+    Target(
+        "`embedding_bag` with its gradient", "ragged/embedding_bag, .*", _STOCK, 3, tags=_MILLIONS
+    ),
+]
+TEXT = [
+    Target("Each form and script, paragraphs", _PARAGRAPHS, _TEXT, 2.5),
+    Target("Each form and script, paragraphs", _PARAGRAPHS, _TEXT, 4, "mean"),
+    Target("Paragraphs, words and documents", _FORMS, "StringZilla", 1),
+    Target("Text that really changes", _FORMS, _TEXT, 3, tags=("changing",)),
+    Target("Single words", _FORMS, _TEXT, 3, tags=("words",)),
+    Target("Normalizing with a map", "text/.*", _TEXT, 3, tags=("map",)),
+    Target(
+        "Normalizing with a map",
+        "text/.*",
+        "rx without map",
+        1.3,
+        "at most",
+        ("map",),
+        inverse=True,
+    ),
+    Target("Looking up offsets", "text/.*", _TEXT, 3, tags=("lookup",)),
+    Target("One thread", "text/.*", _TEXT, 2, "mean", threads=1),
+]
+WHOLE = [
+    Target("Both example pipelines", "pipelines/.*", None, 5),
+    Target("Time and memory", "scaling/.*", "ten times the input", 11, "at most"),
+]
+
+
+def table(targets: list[Target], results: list[Result]) -> list[list[str]]:
+    rows = [["Work", "Against", "Target", "Geometric mean", "Worst", "Met"]]
+    for target in targets:
+        ratios = target.ratios(results)
+        if not ratios:
+            continue
+        mean, upper = geometric_mean(ratios), target.kind == "at most"
+        met = sum(ratio <= target.goal if upper else ratio >= target.goal for ratio in ratios)
+        goal = {"each": "each {}x", "mean": "mean {}x", "at most": "each within {}x"}[target.kind]
+        verdict = f"{met} of {len(ratios)}"
+        if target.kind == "mean":
+            verdict = "yes" if mean >= target.goal else "no"
+        worst = max(ratios) if upper else min(ratios)
+        against = target.against or "fastest peer"
+        rows.append(
+            [
+                target.work,
+                against,
+                goal.format(target.goal),
+                f"{mean:.2f}x",
+                f"{worst:.2f}x",
+                verdict,
+            ]
+        )
+    return rows
