@@ -69,7 +69,7 @@ def _look_up(form: str, texts: list[bytes], shuffle: bool = False) -> Candidates
     if shuffle:
         # TF Text walks the map for each offset, so it gets only a thousand for each string.
         rng = np.random.default_rng(0)
-        offsets = tf.ragged.constant([rng.choice(row, 1000) for row in offsets.to_list()])
+        offsets = tf.ragged.constant([rng.choice(row, 1000) for row in offsets.to_list()], tf.int64)
     return {
         OURS: lambda: rx.find_source_offsets(ours, offsets),
         TF_TEXT: lambda: tensorflow_text.find_source_offsets(theirs, offsets),

@@ -3,9 +3,11 @@
 #include <mutex>
 #include <string>
 #include <type_traits>
+#include <utility>
 
 #include "kernels/call.h"
 #include "kernels/core/text/normalizer.h"
+#include "kernels/core/text/offset_map.h"
 #include "kernels/text_strings.h"
 #include "kernels/text_variant.h"
 #include "tensorflow/core/framework/variant_op_registry.h"
@@ -34,6 +36,12 @@ class LazyOutput {
     return IfMade();
   }
 
+  // Strings can grow elevenfold, so they count towards the call's memory.
+  void Reserve(int64_t bytes) {
+    std::lock_guard<std::mutex> lock(mutex_);
+    call_.Reserve(bytes);
+  }
+
  private:
   Call& call_;
   std::mutex mutex_;
@@ -42,17 +50,18 @@ class LazyOutput {
 
 struct NoMap {};
 
-void StoreMap(tf::tstring& map, std::string_view bytes) {
-  Assign(map, bytes, Normalizer::kReadable);
-}
+tf::tstring& BytesOf(tf::tstring& map) { return map; }
+tf::tstring& BytesOf(tf::Variant& map) { return map.emplace<OffsetMapVariant>().bytes; }
 
-void StoreMap(tf::Variant& map, std::string_view bytes) {
-  StoreMap(map.emplace<OffsetMapVariant>().bytes, bytes);
+inline void StoreUnchangedMap(tf::tstring& map, size_t text_bytes) {
+  const MapHeader header(text_bytes);
+  AssignInline(map, &header, sizeof(header), sizeof(header));
 }
 
 template <class Map>
 class NormalizeKernel : public Kernel {
   static constexpr bool kWithMap = !std::is_same_v<Map, NoMap>;
+  static constexpr size_t kReserveBytes = 1 << 24;
 
  public:
   explicit NormalizeKernel(tf::OpKernelConstruction* construction)
@@ -79,11 +88,20 @@ class NormalizeKernel : public Kernel {
       Normalizer normalizer(form);
       const int64_t begin = ranges.Begin(range), end = ranges.End(range);
       tf::tstring* output = lazy.IfMade();
+      size_t unreserved = 0;
       for (int64_t i = begin; i < end; ++i) {
         const bool changed = normalizer.Run<kWithMap>(View(input[i]));
-        if constexpr (kWithMap) StoreMap(maps[i], normalizer.map());
+        if constexpr (kWithMap) {
+          if (changed) {
+            Assign(BytesOf(maps[i]), normalizer.map(), Normalizer::kReadable);
+          } else {
+            StoreUnchangedMap(BytesOf(maps[i]), input[i].size());
+          }
+        }
         if (changed) {
           if (output == nullptr) copy(output = lazy.Make(), begin, i);
+          if ((unreserved += normalizer.output().size()) > kReserveBytes)
+            lazy.Reserve(std::exchange(unreserved, 0));
           Assign(output[i], normalizer.output(), Normalizer::kReadable);
         } else if (output != nullptr) {
           copy(output, i, i + 1);

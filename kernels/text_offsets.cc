@@ -91,11 +91,11 @@ class LookupKernel : public Kernel {
     }
 
     // Tasks share out offsets plus rows. Each reads again the one string that it may share.
-    constexpr int64_t kTaskSize = 4096, kTasksPerThread = 4;
+    constexpr int64_t kTaskSize = 4096;
     const int64_t work = rows.items + rows.rows;
-    const int64_t most =
-        call.Threads() == 1 ? 1 : call.Threads() * (rows.rows > 1 ? kTasksPerThread : 1);
-    const int64_t tasks = std::clamp<int64_t>(work / kTaskSize, 1, most);
+    const int64_t tasks_per_thread = call.Threads() > 1 && rows.rows > 32 * call.Threads() ? 4 : 1;
+    const int64_t tasks =
+        std::clamp<int64_t>(work / kTaskSize, 1, call.Threads() * tasks_per_thread);
     call.ParallelFor(tasks, [&](int64_t task) {
       const int64_t first = work * task / tasks, last = work * (task + 1) / tasks;
       Alignment alignment;

@@ -18,10 +18,10 @@ class SplitKernel : public Kernel {
     const tf::tstring* input = Data<tf::tstring>(call.Input(0));
     const int64_t count = call.Input(0).NumElements();
     const Ranges ranges(call, input, count);
-    const WhitespaceSplitter splitter;
 
     Split* splits = Data<Split>(call.Output(3, {count + 1}));
     call.ParallelFor(ranges.size(), [&](int64_t range) {
+      WhitespaceSplitter splitter;
       for (int64_t i = ranges.Begin(range), end = ranges.End(range); i < end; ++i) {
         splits[i + 1] = splitter.Count(View(input[i]));
       }
@@ -36,6 +36,7 @@ class SplitKernel : public Kernel {
     int64_t* starts = Data<int64_t>(call.Output(1, {total}));
     int64_t* ends = Data<int64_t>(call.Output(2, {total}));
     call.ParallelFor(ranges.size(), [&](int64_t range) {
+      WhitespaceSplitter splitter;
       for (int64_t i = ranges.Begin(range), end = ranges.End(range); i < end; ++i) {
         const std::string_view text = View(input[i]);
         splitter.Find(text, starts + splits[i], ends + splits[i]);

@@ -16,17 +16,24 @@ inline std::string_view View(const tf::tstring& string) { return {string.data(),
 // The bytes that a tstring holds without allocating, with its terminator.
 constexpr size_t kInlineBytes = TF_TString_SmallCapacity + 1;
 
-// Copies `text`, of which `readable` bytes may be read. A short one is one copy of a fixed size.
+// Fills a string that has not allocated with one copy of a fixed size, straight into the C struct
+// that it wraps: its own methods would cost as much as finding a token.
+inline void AssignInline(tf::tstring& string, const void* bytes, size_t size, size_t copied) {
+  static_assert(sizeof(tf::tstring) == sizeof(TF_TString));
+  TF_TString_Small& small = reinterpret_cast<TF_TString&>(string).u.smll;
+  small.size = size << 2 | TF_TSTR_SMALL;
+  std::memcpy(small.str, bytes, copied);
+  small.str[size] = '\0';
+}
+
+// Copies `text`, from whose start `readable` bytes may be read.
 inline void Assign(tf::tstring& string, std::string_view text, size_t readable) {
-  if (text.size() >= kInlineBytes || readable < kInlineBytes ||
-      string.type() != tf::tstring::SMALL) {
+  if (text.size() < kInlineBytes && readable >= kInlineBytes &&
+      string.type() == tf::tstring::SMALL) {
+    AssignInline(string, text.data(), text.size(), kInlineBytes);
+  } else {
     string.assign(text.data(), text.size());
-    return;
   }
-  string.resize_uninitialized(text.size());
-  char* const bytes = string.mdata();
-  std::memcpy(bytes, text.data(), kInlineBytes);
-  bytes[text.size()] = '\0';
 }
 
 // Unlike tstring's assignment, it never leaves a view, which could outlive what it points into.

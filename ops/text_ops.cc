@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/core/shapes.h"
 #include "kernels/core/text/form.h"
 #include "kernels/core/text/pairing.h"
 #include "ops/status.h"
@@ -16,8 +17,6 @@ namespace {
 using ::tensorflow::shape_inference::DimensionHandle;
 using ::tensorflow::shape_inference::InferenceContext;
 using ::tensorflow::shape_inference::ShapeHandle;
-
-constexpr int64_t kUnknown = InferenceContext::kUnknownDim;
 
 absl::Status LikeInput(InferenceContext* c) {
   for (int i = 0; i < c->num_outputs(); ++i) c->set_output(i, c->input(0));

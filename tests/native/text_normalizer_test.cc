@@ -206,10 +206,11 @@ void CheckText(const Reference& reference, const std::string& text, bool with_of
     };
     check(normalizer.Run<false>(bytes));
     check(normalizer.Run<true>(bytes));
+    if (expected == text) continue;
     if (isa == Isa::kScalar) map = normalizer.map();
     Expect(normalizer.map() == map, what + ", gives the same map", text);
   }
-  if (with_offsets) CheckOffsets(reference, text, expected, edits, map);
+  if (with_offsets && expected != text) CheckOffsets(reference, text, expected, edits, map);
 }
 
 void CheckSplit(const std::string& text) {
@@ -225,7 +226,7 @@ void CheckSplit(const std::string& text) {
   }
   const ExactBytes bytes(text);
   for (const Isa isa : SupportedIsas()) {
-    const WhitespaceSplitter splitter(isa);
+    WhitespaceSplitter splitter(isa);
     std::vector<int64_t> found_starts(splitter.Count(bytes)), found_ends(found_starts.size());
     splitter.Find(bytes, found_starts.data(), found_ends.data());
     Expect(found_starts == starts && found_ends == ends, "splits at white space", text);

@@ -17,37 +17,40 @@ void Alignment::Translate(Side from, Rounding rounding, const Offset* offsets, i
     return;
   }
 
-  // Each offset needs the first edit that ends after it. Neighbours tend to be close, so a run of
-  // them narrows the range once, and then bisects it in step, with no branch on the data.
-  constexpr int64_t kRun = 32;
-  for (int64_t first = 0; first < count; first += kRun) {
-    const int size = std::min(kRun, count - first);
-    uint32_t clamped[kRun], lowest = UINT32_MAX, highest = 0;
-    for (int i = 0; i < size; ++i) {
-      clamped[i] = std::clamp<Offset>(offsets[first + i], 0, length);
-      lowest = std::min(lowest, clamped[i]);
-      highest = std::max(highest, clamped[i]);
+  // The first edit that ends after `offset`, among `range` edits. It has no branch on the data.
+  const auto bisect = [in](const Edit* edit, size_t range, uint32_t offset) {
+    for (; range > 1; range -= range / 2) {
+      const Edit* const later = edit + range / 2;
+      edit = later[-1].end[in] <= offset ? later : edit;
     }
-    uint32_t low = 0, high = 0;
-    const auto step = [&](uint32_t& found, uint32_t half, uint32_t offset) {
-      found += half & -uint32_t{edits[found + half - 1].end[in] <= offset};
-    };
-    for (uint32_t range = count_ + 1; range > 1; range -= range / 2) {
-      step(low, range / 2, lowest);
-      step(high, range / 2, highest);
+    return edit;
+  };
+  const auto clamp = [length](Offset offset) -> uint32_t {
+    return std::clamp<Offset>(offset, 0, length);
+  };
+
+  constexpr int64_t kRun = 16, kManyEdits = 32;
+  const int64_t run = count_ < kManyEdits ? count : kRun;
+  for (int64_t first = 0; first < count; first += run) {
+    const int64_t last = std::min(count, first + run);
+    const Edit *low = edits, *high = edits + count_;
+    if (count_ >= kManyEdits) {
+      // Neighbouring offsets tend to be close, so a run of them narrows the search once.
+      Offset lowest = offsets[first], highest = lowest;
+      for (int64_t i = first; i < last; ++i) {
+        lowest = std::min(lowest, offsets[i]);
+        highest = std::max(highest, offsets[i]);
+      }
+      low = bisect(edits, count_ + 1, clamp(lowest));
+      high = bisect(edits, count_ + 1, clamp(highest));
     }
-    uint32_t found[kRun];
-    std::fill_n(found, kRun, low);
-    for (uint32_t range = high - low + 1; range > 1; range -= range / 2) {
-      for (int i = 0; i < size; ++i) step(found[i], range / 2, clamped[i]);
-    }
-    for (int i = 0; i < size; ++i) {
-      const Edit& edit = edits[found[i]];
-      const uint32_t before = edit.start[out] - (edit.start[in] - clamped[i]);
-      const uint32_t inside = rounding == Rounding::kUp ? edit.end[out] : edit.start[out];
-      const uint32_t is_inside = -uint32_t{clamped[i] > edit.start[in]};
-      results[first + i] =
-          offsets[first + i] < 0 ? 0 : (inside & is_inside) | (before & ~is_inside);
+    for (int64_t i = first; i < last; ++i) {
+      const uint32_t offset = clamp(offsets[i]);
+      const Edit& edit = *bisect(low, high - low + 1, offset);
+      uint32_t result = edit.start[out] - (edit.start[in] - offset);
+      if (offset > edit.start[in])
+        result = rounding == Rounding::kUp ? edit.end[out] : edit.start[out];
+      results[i] = offsets[i] < 0 ? 0 : result;
     }
   }
 }

@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "kernels/core/error.h"
+#include "kernels/core/text/hangul.h"
 #include "kernels/core/text/utf8.h"
 
 namespace ragged_ext::text {
@@ -195,7 +196,7 @@ void Form::AssignRoles() {
     if (character.flags == 0) continue;
     if (character.Is(Character::kJoins)) mark_prefix(c);
     const bool is_second =
-        character.Is(Character::kCombinesBack) && !hangul::IsVowel(c) && !hangul::IsTail(c);
+        character.Is(Character::kCombinesBack) && !hangul::kVowels.Has(c) && !hangul::kTails.Has(c);
     if (is_second) seconds.push_back(c);
     // Vowel signs, such as Bengali's, are frequent but compose with few characters.
     if (character.Is(Character::kPlainMark) || (is_second && character.combining_class == 0)) {

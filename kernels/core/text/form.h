@@ -23,15 +23,6 @@ namespace ragged_ext::text {
 // The version of the linked ICU's data, such as "15.0".
 std::string UnicodeVersion();
 
-// Hangul composes by arithmetic (Unicode, section 3.12).
-namespace hangul {
-constexpr UChar32 kSyllable = 0xAC00, kLead = 0x1100, kVowel = 0x1161, kTail = 0x11A8;
-constexpr uint32_t kLeads = 19, kVowels = 21, kTails = 27;
-constexpr uint32_t kSyllables = kLeads * kVowels * (kTails + 1);
-inline bool IsVowel(UChar32 c) { return static_cast<uint32_t>(c - kVowel) < kVowels; }
-inline bool IsTail(UChar32 c) { return static_cast<uint32_t>(c - kTail) < kTails; }
-}  // namespace hangul
-
 // All zeros for a character that the form neither changes nor combines.
 struct alignas(16) Character {
   enum Flag : uint8_t {

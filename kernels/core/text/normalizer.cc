@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "kernels/core/text/hangul.h"
 #include "kernels/core/text/offset_map.h"
 #include "kernels/core/text/utf8.h"
 
@@ -30,71 +31,89 @@ void LowerAscii(char* text, size_t size) {
   return __builtin_expect(form.MayJoin(at), false) && form[NextPadded(at)].Is(Character::kJoins);
 }
 
-// Composes the jamo around the vowel that ends at `end`, or returns 0 if there is no lead, or no
-// tail though it `needs_tail`. A tail ends the piece whatever follows, as in ICU.
-[[gnu::always_inline]] inline uint32_t ComposeHangul(const char* lead, uint32_t vowel,
-                                                     bool needs_tail, const char*& end) {
-  // How far the character is after the jamo `first`; very far if it is not in U+1000 to U+1FFF.
-  const auto index = [](const char* at, uint32_t first) {
-    uint32_t word;
-    std::memcpy(&word, at, sizeof(word));
-    const uint32_t low_bits = (word >> 2 & 0xFC0) | (word >> 16 & 63);
-    return (low_bits - (first & 0xFFF)) | ((word & 0xC0C0FF) ^ 0x8080E1) << 8;
-  };
-  const uint32_t lead_index = index(lead, hangul::kLead), tail_index = index(end, hangul::kTail);
-  const uint32_t has_tail = tail_index < hangul::kTails;
-  if (lead_index >= hangul::kLeads || (needs_tail & ~has_tail)) return 0;
-  end += 3 * has_tail;
-  const uint32_t pair = lead_index * hangul::kVowels + (vowel - hangul::kVowel);
-  return hangul::kSyllable + pair * (hangul::kTails + 1) + ((tail_index + 1) & -has_tail);
+// Leaves out the hits of a block that come before `end`.
+inline uint64_t DropBefore(uint64_t hits, const char* block, const char* end) {
+  const std::ptrdiff_t done = end - block;
+  return done <= 0 ? hits : done < 64 ? hits & ~uint64_t{0} << done : 0;
+}
+
+inline const char* FirstHit(uint64_t hits, const char* block) {
+  return block + static_cast<unsigned>(__builtin_ctzll(hits));
+}
+
+// Replaces fewer than 16 bytes with the first `size` of `bytes`.
+template <bool kWithMap, class Bytes>
+[[gnu::always_inline]] inline void Replace(Cursor& cursor, const char* begin, const char* end,
+                                           const Bytes& bytes, size_t size) {
+  const size_t kept = begin - cursor.copied;
+  if (__builtin_expect(kept <= kShortCopy, true)) {
+    std::memcpy(cursor.output, cursor.copied, kShortCopy);
+    if constexpr (kWithMap) cursor.map = WriteShortEdit(kept, end - begin, size, cursor.map);
+  } else {
+    std::memcpy(cursor.output, cursor.copied, kept);
+    if constexpr (kWithMap) cursor.map = WriteEdit(kept, end - begin, size, cursor.map);
+  }
+  std::memcpy(cursor.output + kept, &bytes, sizeof(bytes));
+  cursor.output += kept + size;
+  cursor.copied = end;
+}
+
+// Composes syllables for as long as the next hit is a simple one's vowel, and returns the hits
+// that are left. A tail ends its piece whatever follows, as in ICU.
+template <bool kWithMap>
+[[gnu::always_inline]] inline uint64_t ComposeHangul(const Form& form, Cursor& cursor,
+                                                     const char* block, uint64_t hits) {
+  using namespace hangul;
+  while (hits != 0) {
+    const char* const hit = FirstHit(hits, block);
+    if (hit - cursor.copied < kBytes) break;
+    const uint32_t lead = kLeads.IndexAt(hit - kBytes), vowel = kVowels.IndexAt(hit);
+    const uint32_t tail = kTails.IndexAt(hit + kBytes), has_tail = tail < kTails.count;
+    // A hit right after the vowel is taken for its tail, so the next turn need not wait to know.
+    const uint64_t vowel_bit = hits & -hits, tail_bit = vowel_bit << kBytes;
+    const uint64_t followed = tail_bit != 0 ? hits & tail_bit : form.MayJoin(hit + kBytes);
+    if (lead >= kLeads.count || vowel >= kVowels.count || (followed & (has_tail - 1ull))) break;
+    Replace<kWithMap>(cursor, hit - kBytes, hit + kBytes + has_tail * kBytes,
+                      SyllableBytes(lead, vowel, (tail + 1) & -has_tail), kBytes);
+    hits &= ~(vowel_bit | tail_bit);
+  }
+  return hits;
+}
+
+// Most segments compose, pair by pair, into one character. That is canonically equivalent to the
+// segment, so it is the result. Returns whether the one with the character `hit` to `end` did.
+template <bool kWithMap>
+[[gnu::always_inline]] inline bool ComposeWhole(const Form& form, Cursor& cursor, const char* hit,
+                                                const char* end, uint32_t code_point) {
+  if (hit == cursor.copied) return false;
+  const char* begin = hit;
+  const Composition* pair = form.FindComposition(PreviousPadded(cursor.copied, begin), code_point);
+  while (pair != nullptr && Joins(form, end)) {
+    pair = form.FindComposition(pair->composite, NextPadded(end));
+  }
+  if (pair == nullptr || end - begin >= 16) return false;
+  Replace<kWithMap>(cursor, begin, end, pair->bytes, pair->size);
+  return true;
 }
 
 // Whether the text is just one Hangul syllable with no tail, composed or not.
 bool LacksTail(const char* begin, const char* end) {
-  const uint32_t first = NextPadded(begin), index = first - hangul::kSyllable;
-  if (begin == end) return index < hangul::kSyllables && index % (hangul::kTails + 1) == 0;
-  return first - hangul::kLead < hangul::kLeads && hangul::IsVowel(NextPadded(begin)) &&
-         begin == end;
-}
-
-// Most segments compose, pair by pair, into one character. That is canonically equivalent to the
-// segment, so it is the result. Returns null for the others.
-[[gnu::always_inline]] inline const Composition* ComposeWhole(const Form& form, uint32_t first,
-                                                              uint32_t second, const char*& end) {
-  const Composition* pair = form.FindComposition(first, second);
-  while (pair != nullptr && form.MayJoin(end)) {
-    const char* next = end;
-    const uint32_t c = NextPadded(next);
-    if (!form[c].Is(Character::kJoins)) break;
-    pair = form.FindComposition(pair->composite, c);
-    end = next;
-  }
-  return pair;
+  const uint32_t first = NextPadded(begin);
+  if (begin == end) return hangul::IsSyllableWithoutTail(first);
+  return hangul::kLeads.Has(first) && hangul::kVowels.Has(NextPadded(begin)) && begin == end;
 }
 
 }  // namespace
 
+// The first chunk has been scanned, with the result `found`.
 template <bool kWithMap>
-bool Normalizer::Run(std::string_view text) {
-  const Hits found = scan_(form_.roles(), text, 0, hits_);
-  cursor_.copied = text.data();
-  cursor_.output = output_buffer_.data();
-  if constexpr (kWithMap) cursor_.map = BeginMap(text.size(), map_buffer_.data());
-  if (found.wide != 0 || text.size() > kChunkBytes) return Rewrite<kWithMap>(text, found);
-  return Finish<kWithMap>(text, found.ascii != 0);
-}
-
-template bool Normalizer::Run<false>(std::string_view);
-template bool Normalizer::Run<true>(std::string_view);
-
-// `found` and `hits_` hold the scan of the first chunk.
-template <bool kWithMap>
-[[gnu::noinline]] bool Normalizer::Rewrite(std::string_view text, Hits found) {
+bool Normalizer::Rewrite(std::string_view text, Hits found) {
   CheckStringBytes(text.size(), "a string");
+  cursor_ = {text.data(), output_buffer_.data(), map_buffer_.data() + sizeof(MapHeader)};
   std::string_view source = text;
   bool has_capitals = false;
   for (size_t chunk = 0; chunk < text.size(); chunk += kChunkBytes) {
-    if (chunk > 0) found = scan_(form_.roles(), text, chunk, hits_);
+    if (chunk > 0) found = scanner_.Scan(text, chunk);
     has_capitals |= found.ascii != 0;
     if (found.wide == 0) continue;
     if (source.data() == text.data()) {
@@ -119,88 +138,45 @@ inline void Normalizer::MakeRoom(size_t output_bytes, size_t map_bytes) {
   cursor_.output = output_buffer_.Room(
       cursor_.output, output_bytes + ahead + hits * sizeof(Character::replacement) + kPadding);
   // One edit in every 256 bytes may be a long one.
-  cursor_.map = map_buffer_.Room(cursor_.map, map_bytes + 3 * hits + kMapStepBytes);
+  cursor_.map = map_buffer_.Room(cursor_.map, map_bytes + 3 * hits + kLongEditBytes);
 }
 
 template <bool kWithMap>
 [[gnu::always_inline]] inline void Normalizer::RewriteChunk(const char* chunk, size_t blocks) {
-  if constexpr (!kWithMap) cursor_.map = map_buffer_.data();
   MakeRoom(0, 0);
   const Form& form = form_;
-  // In locals, since a write through a char pointer could change any member.
-  const char* copied = cursor_.copied;
-  char *output = cursor_.output, *map = cursor_.map;
-
-  // Replaces fewer than 16 bytes with the first `size` of `bytes`.
-  const auto replace = [&](const char* begin, const char* end, const auto& bytes, size_t size)
-                           __attribute__((always_inline)) {
-                             const size_t kept = begin - copied;
-                             if (__builtin_expect(kept <= kShortCopy, true)) {
-                               std::memcpy(output, copied, kShortCopy);
-                               if constexpr (kWithMap)
-                                 map = WriteShortEdit(kept, end - begin, size, map);
-                             } else {
-                               std::memcpy(output, copied, kept);
-                               if constexpr (kWithMap)
-                                 map = WriteEdit(kept, end - begin, size, map);
-                             }
-                             std::memcpy(output + kept, &bytes, sizeof(bytes));
-                             output += kept + size;
-                             copied = end;
-                           };
-  const auto drop_before = [](uint64_t hits, const char* block, const char* end) {
-    const std::ptrdiff_t done = end - block;
-    return done <= 0 ? hits : done < 64 ? hits & ~uint64_t{0} << done : 0;
-  };
-
+  // A local, since a write through a char pointer could change any member.
+  Cursor cursor = cursor_;
   for (size_t index = 0; index < blocks; ++index) {
-    uint64_t hits = hits_[index].wide;
+    uint64_t hits = scanner_[index].wide;
     if (hits == 0) continue;
     const char* const block = chunk + index * kBlockBytes;
-    hits = drop_before(hits, block, std::max(copied, settled_));
+    hits = DropBefore(hits, block, std::max(cursor.copied, settled_));
     while (hits != 0) {
-      const char* const hit = block + static_cast<unsigned>(__builtin_ctzll(hits));
+      const char* const hit = FirstHit(hits, block);
       const char* end = hit;
       const uint32_t c = NextPadded(end);
       const Character& character = form[c];
       if (__builtin_expect(character.Is(Character::kReplaceable) && !Joins(form, end), true)) {
-        replace(hit, end, character, character.replacement_size);
+        Replace<kWithMap>(cursor, hit, end, character, character.replacement_size);
         hits &= hits - 1;
         continue;
       }
-
-      if (character.Is(Character::kCombinesBack) && hit > copied) {
-        if (hangul::IsVowel(c)) {
-          // The hit after the vowel is taken for its tail, so the next turn need not wait to know.
-          const uint64_t vowel_bit = hits & -hits, tail_bit = vowel_bit << 3;
-          const uint32_t syllable =
-              hit - copied < 3
-                  ? 0
-                  : ComposeHangul(hit - 3, c, ((hits & tail_bit) | form.MayJoin(end)) != 0, end);
-          if (syllable != 0) {
-            const uint32_t bytes =
-                0x8080E0 | syllable >> 12 | (syllable << 2 & 0x3F00) | (syllable << 16 & 0x3F0000);
-            replace(hit - 3, end, bytes, 3);
-            hits &= ~(vowel_bit | tail_bit);
-            continue;
-          }
-        } else {
-          const char* begin = hit;
-          const Composition* pair = ComposeWhole(form, PreviousPadded(copied, begin), c, end);
-          if (pair != nullptr && end - begin < 16) {
-            replace(begin, end, pair->bytes, pair->size);
-            hits = drop_before(hits, block, end);
-            continue;
-          }
+      if (character.Is(Character::kCombinesBack)) {
+        const uint64_t before = hits;
+        if (hangul::kVowels.Has(c)) {
+          hits = ComposeHangul<kWithMap>(form, cursor, block, hits);
+        } else if (ComposeWhole<kWithMap>(form, cursor, hit, end, c)) {
+          hits = DropBefore(hits, block, cursor.copied);
         }
+        if (hits != before) continue;
       }
-
-      cursor_ = {copied, output, map};
-      hits = drop_before(hits & (hits - 1), block, RewriteSegment<kWithMap>(hit));
-      copied = cursor_.copied, output = cursor_.output, map = cursor_.map;
+      cursor_ = cursor;
+      hits = DropBefore(hits & (hits - 1), block, RewriteSegment<kWithMap>(hit));
+      cursor = cursor_;
     }
   }
-  cursor_ = {copied, output, map};
+  cursor_ = cursor;
 }
 
 // Returns how far the source is now dealt with.
@@ -209,7 +185,7 @@ template <bool kWithMap>
   const auto [begin, end, replacement] = Resolve(hit);
   if (replacement.data() == nullptr) return settled_ = std::max(settled_, end);
   const char* const kept = std::exchange(cursor_.copied, end);
-  MakeRoom((begin - kept) + replacement.size(), kMapStepBytes);
+  MakeRoom((begin - kept) + replacement.size(), kLongEditBytes);
   cursor_.output = std::copy(kept, begin, cursor_.output);
   cursor_.output = std::copy(replacement.begin(), replacement.end(), cursor_.output);
   if constexpr (kWithMap) {
@@ -256,7 +232,7 @@ Normalizer::Piece Normalizer::Resolve(const char* hit) {
     if (!is_first && !part.Is(Character::kJoins)) break;
     form_.AppendDecomposition(c, part, segment_);
     // As in ComposeHangul, a tail ends the piece when it completes a syllable.
-    const bool ends_syllable = composes && hangul::IsTail(c) && LacksTail(begin, end);
+    const bool ends_syllable = composes && hangul::kTails.Has(c) && LacksTail(begin, end);
     end = next;
     // In a form that only decomposes, a mark of class 1 ends nothing: it sorts before the others.
     if (ends_syllable || (!part.Is(Character::kOpen) && (is_first || composes))) break;
@@ -268,8 +244,8 @@ Normalizer::Piece Normalizer::Resolve(const char* hit) {
 // Capitals are lowered last, in one pass. They move no offset, so the map leaves them out.
 template <bool kWithMap>
 [[gnu::always_inline]] inline bool Normalizer::Finish(std::string_view text, bool has_capitals) {
-  if constexpr (kWithMap) map_ = EndMap(map_buffer_.data(), cursor_.map);
   if (cursor_.copied == text.data() && !has_capitals) return false;
+  if constexpr (kWithMap) map_ = FinishMap(text.size(), map_buffer_.data(), cursor_.map);
   const size_t kept = text.data() + text.size() - cursor_.copied;
   const size_t size = cursor_.output - output_buffer_.data() + kept;
   CheckStringBytes(size, "a normalized string");
@@ -278,5 +254,8 @@ template <bool kWithMap>
   output_ = {output_buffer_.data(), size};
   return true;
 }
+
+template bool Normalizer::Rewrite<false>(std::string_view, Hits);
+template bool Normalizer::Rewrite<true>(std::string_view, Hits);
 
 }  // namespace ragged_ext::text

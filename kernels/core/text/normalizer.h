@@ -13,6 +13,13 @@
 
 namespace ragged_ext::text {
 
+// How far the source has been copied, and where the output and the map end.
+struct Cursor {
+  const char* copied;
+  char* output;
+  char* map;
+};
+
 // Normalizes one string after another, on one thread. Ill-formed bytes pass through.
 class Normalizer {
  public:
@@ -20,15 +27,19 @@ class Normalizer {
   static constexpr size_t kReadable = 64;
 
   explicit Normalizer(const Form& form, Isa isa = ActiveIsa())
-      : form_(form), scan_(ScannerFor(isa)) {}
+      : form_(form), scanner_(form.roles(), isa) {}
 
   // Returns whether the text changed.
   template <bool kWithMap>
-  bool Run(std::string_view text);
+  bool Run(std::string_view text) {
+    const Hits found = scanner_.Scan(text, 0);
+    if ((found.ascii | found.wide) == 0 && text.size() <= kChunkBytes) return false;
+    return Rewrite<kWithMap>(text, found);
+  }
 
   // The last run's result, if the text changed.
   std::string_view output() const { return output_; }
-  // The last run's offset map, if it was asked for.
+  // The last run's offset map, if it was asked for and the text changed.
   std::string_view map() const { return map_; }
 
  private:
@@ -36,13 +47,6 @@ class Normalizer {
   struct Piece {
     const char *begin, *end;
     std::string_view replacement;  // Has null data if the piece stays as it is.
-  };
-
-  // How far the source has been copied, and where the output and the map end.
-  struct Cursor {
-    const char* copied;
-    char* output;
-    char* map;
   };
 
   template <bool kWithMap>
@@ -57,12 +61,11 @@ class Normalizer {
   Piece Resolve(const char* hit);
 
   const Form& form_;
-  const Scanner scan_;
   std::string_view output_, map_;
   Cursor cursor_ = {};
   const char* settled_ = nullptr;    // The end of the last segment that stayed as it was.
   const char* chunk_end_ = nullptr;  // There is room for short replacements up to here.
-  Hits hits_[kChunkBlocks];
+  Scanner scanner_;
   Segment segment_;
   Buffer<char, 4096> source_buffer_;
   Buffer<char, 16384> output_buffer_;

@@ -11,11 +11,8 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "maps are little-endian
 namespace ragged_ext::text {
 namespace {
 
-// 0xFE is in no UTF-8 text, so a text passed by mistake is never taken for a map.
-constexpr std::string_view kMagic = "\xFERX";
-constexpr uint8_t kVersion = 1;
-constexpr size_t kChecksumAt = 4, kLengthAt = 8, kHeaderBytes = 12;
-constexpr size_t kLongEditBytes = 14;
+constexpr size_t kHeaderBytes = sizeof(MapHeader);
+static_assert(kHeaderBytes == 12);
 
 template <class T>
 T Load(const char* bytes) {
@@ -30,22 +27,16 @@ char* Store(uint32_t value, char* out) {
 }
 
 // Odd weights catch every change within one word, and their order catches swaps.
-uint32_t Checksum(std::string_view map) {
-  uint32_t sum = map.size(), weight = 1;
-  size_t at = kLengthAt;
-  for (; at + 4 <= map.size(); at += 4, weight += 2) sum += weight * Load<uint32_t>(&map[at]);
-  return at < map.size() ? sum + weight * Load<uint16_t>(&map[at]) : sum;
+uint32_t EditsChecksum(std::string_view edits) {
+  uint32_t sum = edits.size(), weight = 3;
+  size_t at = 0;
+  for (; at + 4 <= edits.size(); at += 4, weight += 2) sum += weight * Load<uint32_t>(&edits[at]);
+  return at < edits.size() ? sum + weight * Load<uint16_t>(&edits[at]) : sum;
 }
 
 [[noreturn]] void Damaged(const char* how) { Fail("is damaged: ", how); }
 
 }  // namespace
-
-char* BeginMap(size_t source_bytes, char* map) {
-  std::memcpy(map, kMagic.data(), kMagic.size());
-  map[kMagic.size()] = kVersion;
-  return Store(source_bytes, map + kLengthAt);
-}
 
 char* WriteEdit(size_t kept, size_t removed, size_t added, char* out) {
   if (kept < 256 && removed < 16 && added < 16) return WriteShortEdit(kept, removed, added, out);
@@ -53,24 +44,28 @@ char* WriteEdit(size_t kept, size_t removed, size_t added, char* out) {
   return Store(added, Store(removed, Store(kept, out + 2)));
 }
 
-std::string_view EndMap(char* map, char* end) {
+std::string_view FinishMap(size_t source_bytes, char* map, char* end) {
   const std::string_view bytes(map, end - map);
-  Store(Checksum(bytes), map + kChecksumAt);
+  const MapHeader header(source_bytes, EditsChecksum(bytes.substr(kHeaderBytes)));
+  std::memcpy(map, &header, kHeaderBytes);
   return bytes;
 }
 
 void ReadMap(std::string_view map, Alignment& alignment) {
   // Padding a batch of maps adds empty strings, as it does to the texts.
   if (map.empty()) return alignment.Start(0).Finish(0);
-  if (map.size() <= kMagic.size() || map.substr(0, kMagic.size()) != kMagic) {
+  if (map.size() <= sizeof(kMapMagic) || std::memcmp(map.data(), kMapMagic, sizeof(kMapMagic))) {
     Fail("is not an offset map: pass the offsets_map that normalize_utf8_with_offsets_map or ",
          "case_fold_utf8_with_offsets_map returned");
   }
-  if (const int version = static_cast<uint8_t>(map[kMagic.size()]); version != kVersion) {
-    Fail("has format version ", version, ", but this release reads version ", int{kVersion});
+  if (const int version = static_cast<uint8_t>(map[offsetof(MapHeader, version)]);
+      version != kMapVersion) {
+    Fail("has format version ", version, ", but this release reads version ", int{kMapVersion});
   }
   if (map.size() < kHeaderBytes || map.size() % 2 != 0) Damaged("it is cut short");
-  if (Load<uint32_t>(&map[kChecksumAt]) != Checksum(map)) Damaged("its checksum is wrong");
+  const uint64_t length = Load<uint32_t>(&map[offsetof(MapHeader, source_bytes)]);
+  const MapHeader expected(length, EditsChecksum(map.substr(kHeaderBytes)));
+  if (std::memcmp(map.data(), &expected, kHeaderBytes) != 0) Damaged("its checksum is wrong");
 
   Alignment::Writer writer = alignment.Start((map.size() - kHeaderBytes) / 2);
   const char* const end = map.data() + map.size();
@@ -88,7 +83,6 @@ void ReadMap(std::string_view map, Alignment& alignment) {
       if (writer.source() + writer.target() > 2 * kMaxStringBytes) break;
     }
   }
-  const uint64_t length = Load<uint32_t>(&map[kLengthAt]);
   if (writer.source() > length || length > kMaxStringBytes ||
       writer.target() + (length - writer.source()) > kMaxStringBytes) {
     Damaged("its edits do not fit the text's length");

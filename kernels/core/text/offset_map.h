@@ -3,17 +3,30 @@
 #define KERNELS_CORE_TEXT_OFFSET_MAP_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 #include "kernels/core/text/alignment.h"
 
 namespace ragged_ext::text {
 
-// A map is written as BeginMap, then WriteEdit for each replacement in order, then EndMap.
-// The first two write at most this much, and return the end of what they wrote.
-constexpr size_t kMapStepBytes = 24;
+// The first byte is in no UTF-8 text, so a text passed by mistake is never taken for a map.
+constexpr char kMapMagic[] = {'\xFE', 'R', 'X'};
+constexpr uint8_t kMapVersion = 1;
 
-char* BeginMap(size_t source_bytes, char* map);
+// Edits follow it, in the order of the text.
+struct MapHeader {
+  // With no more arguments, this is the whole map of an unchanged text.
+  explicit MapHeader(size_t source_bytes, uint32_t edits_checksum = 0)
+      : checksum(sizeof(MapHeader) + source_bytes + edits_checksum), source_bytes(source_bytes) {}
+
+  char magic[3] = {kMapMagic[0], kMapMagic[1], kMapMagic[2]};
+  uint8_t version = kMapVersion;
+  uint32_t checksum;
+  uint32_t source_bytes;
+};
+
+constexpr size_t kLongEditBytes = 14;
 
 // After `kept` unchanged bytes, `removed` bytes of the source became `added` bytes.
 char* WriteEdit(size_t kept, size_t removed, size_t added, char* out);
@@ -25,7 +38,8 @@ inline char* WriteShortEdit(size_t kept, size_t removed, size_t added, char* out
   return out + 2;
 }
 
-std::string_view EndMap(char* map, char* end);
+// Writes the header, for which the edits up to `end` left room, and returns the map.
+std::string_view FinishMap(size_t source_bytes, char* map, char* end);
 
 // Checks the map, and loads it from the source to the normalized text. Throws InvalidInput with
 // a message that follows the map's name.

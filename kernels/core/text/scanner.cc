@@ -59,8 +59,9 @@ Hits FilterScalar(const Roles& roles, const uint8_t* block) {
 
 // The scanner for instruction sets with 16-byte tables: lead bytes clear whole scripts.
 template <Hits (*Filter)(const Roles&, const uint8_t*)>
-[[gnu::always_inline]] inline Hits ScanFiltered(const Roles& roles, std::string_view text,
-                                                size_t begin, Hits* blocks) {
+[[gnu::always_inline]] inline Hits ScanFiltered(ScanState& state, std::string_view text,
+                                                size_t begin) {
+  const Roles& roles = state.roles;
   size_t context_end = begin == 0 ? 0 : begin + 3;
   Hits any = {};
   for (size_t i = 0, count = BlocksInChunk(text, begin); i < count; ++i) {
@@ -74,14 +75,14 @@ template <Hits (*Filter)(const Roles&, const uint8_t*)>
       hits = Filter(roles, bytes - overlap);
       hits = {hits.ascii >> overlap, hits.wide >> overlap};
     }
-    blocks[i] = hits = {hits.ascii, LookUpLeads(roles, text, block, hits.wide, context_end)};
+    state.blocks[i] = hits = {hits.ascii, LookUpLeads(roles, text, block, hits.wide, context_end)};
     any = {any.ascii | hits.ascii, any.wide | hits.wide};
   }
   return any;
 }
 
-Hits ScanScalar(const Roles& roles, std::string_view text, size_t begin, Hits* blocks) {
-  return ScanFiltered<FilterScalar>(roles, text, begin, blocks);
+Hits ScanScalar(ScanState& state, std::string_view text, size_t begin) {
+  return ScanFiltered<FilterScalar>(state, text, begin);
 }
 
 #if defined(__x86_64__) || defined(__aarch64__)
@@ -106,8 +107,8 @@ Hits FilterNeon(const Roles& roles, const uint8_t* block) {
   return {members(roles.ascii, 0), members(roles.leads, 0x80)};
 }
 
-Hits ScanNeon(const Roles& roles, std::string_view text, size_t begin, Hits* blocks) {
-  return ScanFiltered<FilterNeon>(roles, text, begin, blocks);
+Hits ScanNeon(ScanState& state, std::string_view text, size_t begin) {
+  return ScanFiltered<FilterNeon>(state, text, begin);
 }
 
 #elif defined(__x86_64__)
@@ -137,8 +138,8 @@ RX_AVX2 inline Hits FilterAvx2(const Roles& roles, const uint8_t* block) {
   return found;
 }
 
-RX_AVX2 Hits ScanAvx2(const Roles& roles, std::string_view text, size_t begin, Hits* blocks) {
-  return ScanFiltered<FilterAvx2>(roles, text, begin, blocks);
+RX_AVX2 Hits ScanAvx2(ScanState& state, std::string_view text, size_t begin) {
+  return ScanFiltered<FilterAvx2>(state, text, begin);
 }
 
 // A constant in memory. GCC would otherwise broadcast it from a register in every block.
@@ -184,9 +185,10 @@ struct LastBlock {
 // As LookUpLeads, for all the characters at once: each page of roles is one permutation.
 // `carry` tells whether the last block ended in a character that is not inert.
 template <class Block>
-RX_AVX512 [[gnu::always_inline]] inline uint64_t LookUpPages(const Roles& roles, Block block,
+RX_AVX512 [[gnu::always_inline]] inline uint64_t LookUpPages(ScanState& state, Block block,
                                                              __m512i first, __mmask64 leads,
                                                              unsigned char& carry) {
+  const Roles& roles = state.roles;
   const __m512i second = block.Load(1), third = block.Load(2);
   const __mmask64 three = _mm512_cmpge_epu8_mask(first, Splat<0xE0>());
   const __mmask64 four = _mm512_cmpge_epu8_mask(first, Splat<0xF0>());
@@ -197,6 +199,7 @@ RX_AVX512 [[gnu::always_inline]] inline uint64_t LookUpPages(const Roles& roles,
   __m512i bottom = _mm512_mask_mov_epi8(second, three, third);
   __m512i page = PageOf(top, middle);
   __m512i packed = LookUp128(roles.pages, page);
+  __mmask64 paged = leads;
   if (__builtin_expect(four != 0, false)) {
     middle = _mm512_mask_mov_epi8(middle, four, third);
     bottom = _mm512_mask_mov_epi8(bottom, four, block.Load(3));
@@ -205,19 +208,26 @@ RX_AVX512 [[gnu::always_inline]] inline uint64_t LookUpPages(const Roles& roles,
         _mm512_cmpeq_epi8_mask(first, Splat<0xF0>()), second, Splat<0xA0>());
     packed = _mm512_mask_mov_epi8(packed, four, Splat<0xFF>());
     packed = _mm512_mask_mov_epi8(packed, plane_one, LookUp128(roles.pages + 128, page));
+    paged &= ~four | plane_one;
   }
 
   const __m512i place =
       (_mm512_slli_epi16(middle, 4) & Splat<0x70>()) | (_mm512_srli_epi16(bottom, 2) & Splat<15>());
-  uint64_t mixed = _mm512_mask_cmpeq_epi8_mask(leads, packed, Splat<Roles::kMixedPage>());
-  while (mixed != 0) {
-    const __m512i wanted = _mm512_maskz_compress_epi8(mixed, page);
-    const unsigned number = _mm512_cvtsi512_si32(wanted) & 255;
-    const __mmask64 same = _mm512_mask_cmpeq_epi8_mask(
-        mixed, page, _mm512_maskz_permutexvar_epi8(~uint64_t{0}, _mm512_setzero_si512(), wanted));
-    const __m512i found = LookUp128(roles.packed + number * Roles::kPageBytes, place);
-    packed = _mm512_mask_mov_epi8(packed, same, found);
-    mixed &= ~same;
+  __mmask64 mixed = _mm512_mask_cmpeq_epi8_mask(leads, packed, Splat<Roles::kMixedPage>());
+  const auto look_up =
+      [&](uint8_t number) __attribute__((target(RX_AVX512_FEATURES), always_inline)) {
+        const __mmask64 same = _mm512_mask_cmpeq_epi8_mask(paged, page, _mm512_set1_epi8(number));
+        const __m512i found = LookUp128(roles.packed + number * Roles::kPageBytes, place);
+        packed = _mm512_mask_mov_epi8(packed, same, found);
+        mixed = _kandn_mask64(same, mixed);
+      };
+  // Guessing the pages takes them out of the chain of dependent instructions.
+  look_up(state.recent_pages[0]);
+  look_up(state.recent_pages[1]);
+  while (__builtin_expect(mixed != 0, false)) {
+    state.recent_pages[1] = state.recent_pages[0];
+    state.recent_pages[0] = _mm512_cvtsi512_si32(_mm512_maskz_compress_epi8(mixed, page));
+    look_up(state.recent_pages[0]);
   }
 
   const __m512i low_bit = _mm512_shuffle_epi8(Repeat<0x40100401>(), bottom & Splat<3>());
@@ -232,8 +242,9 @@ RX_AVX512 [[gnu::always_inline]] inline uint64_t LookUpPages(const Roles& roles,
 }
 
 template <class Block>
-RX_AVX512 [[gnu::always_inline]] inline Hits ScanBlock(const Roles& roles, Block block,
+RX_AVX512 [[gnu::always_inline]] inline Hits ScanBlock(ScanState& state, Block block,
                                                        unsigned char& carry) {
+  const Roles& roles = state.roles;
   const __m512i bytes = block.Load(0);
   const __m512i bit = _mm512_shuffle_epi8(_mm512_set1_epi64(kBitOfNibble),
                                           _mm512_srli_epi16(bytes, 4) & Splat<7>());
@@ -243,21 +254,21 @@ RX_AVX512 [[gnu::always_inline]] inline Hits ScanBlock(const Roles& roles, Block
       _mm512_maskz_broadcast_i32x4(0xFFFF, LoadSet(roles.leads)), bytes ^ Splat<0x80>());
   const __mmask64 leads = _mm512_test_epi8_mask(lead_rows, bit);
   const uint64_t ascii = _mm512_test_epi8_mask(ascii_rows, bit);
-  if (leads != 0) return {ascii, LookUpPages(roles, block, bytes, leads, carry)};
+  if (leads != 0) return {ascii, LookUpPages(state, block, bytes, leads, carry)};
   carry = 0;
   return {ascii, 0};
 }
 
-RX_AVX512 [[gnu::noinline]] Hits ScanBlocks(const Roles& roles, std::string_view text, size_t begin,
-                                            Hits* blocks) {
+RX_AVX512 [[gnu::noinline]] Hits ScanBlocks(ScanState& state, std::string_view text, size_t begin) {
   unsigned char carry = begin != 0;
   Hits any = {};
   const char* bytes = text.data() + begin;
   size_t left = text.size() - begin;
-  for (Hits* end = blocks + BlocksInChunk(text, begin); blocks != end; ++blocks) {
-    const Hits hits = left >= kBlockBytes + 3 ? ScanBlock(roles, InnerBlock{bytes}, carry)
-                                              : ScanBlock(roles, LastBlock{bytes, left}, carry);
-    *blocks = hits;
+  for (Hits *found = state.blocks, *end = found + BlocksInChunk(text, begin); found != end;
+       ++found) {
+    const Hits hits = left >= kBlockBytes + 3 ? ScanBlock(state, InnerBlock{bytes}, carry)
+                                              : ScanBlock(state, LastBlock{bytes, left}, carry);
+    *found = hits;
     any = {any.ascii | hits.ascii, any.wide | hits.wide};
     const size_t step = std::min(left, kBlockBytes);
     bytes += step;
@@ -266,10 +277,10 @@ RX_AVX512 [[gnu::noinline]] Hits ScanBlocks(const Roles& roles, std::string_view
   return any;
 }
 
-RX_AVX512 Hits ScanAvx512(const Roles& roles, std::string_view text, size_t begin, Hits* blocks) {
-  if (text.size() > kBlockBytes) return ScanBlocks(roles, text, begin, blocks);
+RX_AVX512 Hits ScanAvx512(ScanState& state, std::string_view text, size_t begin) {
+  if (text.size() > kBlockBytes) return ScanBlocks(state, text, begin);
   unsigned char carry = 0;
-  return *blocks = ScanBlock(roles, LastBlock{text.data(), text.size()}, carry);
+  return state.blocks[0] = ScanBlock(state, LastBlock{text.data(), text.size()}, carry);
 }
 
 #endif
@@ -295,20 +306,13 @@ void Roles::Finish() {
   }
 }
 
-Scanner ScannerFor(Isa isa) {
-  switch (isa) {
+Scanner::Scanner(const Roles& roles, [[maybe_unused]] Isa isa) : scan_(ScanScalar), state_(roles) {
 #if defined(__x86_64__)
-    case Isa::kAvx512:
-      return ScanAvx512;
-    case Isa::kAvx2:
-      return ScanAvx2;
+  if (isa == Isa::kAvx2) scan_ = ScanAvx2;
+  if (isa == Isa::kAvx512) scan_ = ScanAvx512;
 #elif defined(__aarch64__)
-    case Isa::kNeon:
-      return ScanNeon;
+  if (isa == Isa::kNeon) scan_ = ScanNeon;
 #endif
-    default:
-      return ScanScalar;
-  }
 }
 
 }  // namespace ragged_ext::text

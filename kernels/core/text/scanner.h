@@ -53,10 +53,30 @@ constexpr size_t kBlockBytes = 64;
 constexpr size_t kChunkBlocks = 64;
 constexpr size_t kChunkBytes = kChunkBlocks * kBlockBytes;
 
-// Writes the hits of each block in the chunk that starts at `begin`, and returns their union.
-using Scanner = Hits (*)(const Roles& roles, std::string_view text, size_t begin, Hits* blocks);
+// What a scan reads and writes.
+struct ScanState {
+  explicit ScanState(const Roles& roles) : roles(roles) {}
 
-Scanner ScannerFor(Isa isa);
+  const Roles& roles;
+  // Two pages that the text used lately. They affect only the speed.
+  uint8_t recent_pages[2] = {};
+  Hits blocks[kChunkBlocks];
+};
+
+class Scanner {
+ public:
+  Scanner(const Roles& roles, Isa isa);
+
+  // Scans the chunk of the text that starts at `begin`, and returns the union of its hits.
+  Hits Scan(std::string_view text, size_t begin) { return scan_(state_, text, begin); }
+
+  // The hits in a block of that chunk.
+  const Hits& operator[](size_t block) const { return state_.blocks[block]; }
+
+ private:
+  Hits (*scan_)(ScanState& state, std::string_view text, size_t begin);
+  ScanState state_;
+};
 
 inline size_t BlocksInChunk(std::string_view text, size_t begin) {
   const size_t blocks = (text.size() - begin + kBlockBytes - 1) / kBlockBytes;

@@ -23,23 +23,22 @@ const Roles& WhitespaceRoles() {
 
 }  // namespace
 
-WhitespaceSplitter::WhitespaceSplitter(Isa isa)
-    : roles_(WhitespaceRoles()), scan_(ScannerFor(isa)) {}
+WhitespaceSplitter::WhitespaceSplitter(Isa isa) : scanner_(WhitespaceRoles(), isa) {}
 
 // Calls visit(offset, starts, ends) with a bit for each byte at which a token starts or ends.
 template <class Visit>
-void WhitespaceSplitter::ForEachBlock(std::string_view text, const Visit& visit) const {
+[[gnu::always_inline]] inline void WhitespaceSplitter::ForEachBlock(std::string_view text,
+                                                                    const Visit& visit) {
   CheckStringBytes(text.size(), "a string");
-  Hits hits[kChunkBlocks];
   uint64_t overhang = 0, after_space = 1;
   for (size_t chunk = 0; chunk < text.size(); chunk += kChunkBytes) {
-    scan_(roles_, text, chunk, hits);
+    scanner_.Scan(text, chunk);
     for (size_t block = 0, blocks = BlocksInChunk(text, chunk); block < blocks; ++block) {
       const size_t offset = chunk + block * kBlockBytes, left = text.size() - offset;
       uint64_t space =
-          hits[block].ascii | overhang | (left < kBlockBytes ? ~uint64_t{0} << left : 0);
+          scanner_[block].ascii | overhang | (left < kBlockBytes ? ~uint64_t{0} << left : 0);
       overhang = 0;
-      for (uint64_t wide = hits[block].wide; wide != 0; wide &= wide - 1) {
+      for (uint64_t wide = scanner_[block].wide; wide != 0; wide &= wide - 1) {
         const size_t bit = __builtin_ctzll(wide);
         size_t end = offset + bit;
         if (!u_isUWhiteSpace(Next(text, end))) continue;
@@ -55,14 +54,14 @@ void WhitespaceSplitter::ForEachBlock(std::string_view text, const Visit& visit)
   if (!after_space) visit(text.size(), 0, 1);
 }
 
-int64_t WhitespaceSplitter::Count(std::string_view text) const {
+int64_t WhitespaceSplitter::Count(std::string_view text) {
   int64_t count = 0;
   ForEachBlock(text,
                [&](size_t, uint64_t starts, uint64_t) { count += __builtin_popcountll(starts); });
   return count;
 }
 
-void WhitespaceSplitter::Find(std::string_view text, int64_t* starts, int64_t* ends) const {
+void WhitespaceSplitter::Find(std::string_view text, int64_t* starts, int64_t* ends) {
   ForEachBlock(text, [&](size_t offset, uint64_t start_bits, uint64_t end_bits) {
     // A block has as many of one as of the other, but for one token at either edge.
     for (; start_bits != 0 && end_bits != 0;

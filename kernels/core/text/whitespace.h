@@ -14,17 +14,16 @@ class WhitespaceSplitter {
  public:
   explicit WhitespaceSplitter(Isa isa = ActiveIsa());
 
-  int64_t Count(std::string_view text) const;
+  int64_t Count(std::string_view text);
 
   // Writes the byte offsets of Count(text) tokens.
-  void Find(std::string_view text, int64_t* starts, int64_t* ends) const;
+  void Find(std::string_view text, int64_t* starts, int64_t* ends);
 
  private:
   template <class Visit>
-  void ForEachBlock(std::string_view text, const Visit& visit) const;
+  void ForEachBlock(std::string_view text, const Visit& visit);
 
-  const Roles& roles_;
-  const Scanner scan_;
+  Scanner scanner_;
 };
 
 }  // namespace ragged_ext::text
