@@ -77,7 +77,9 @@ def _look_up(form: str, texts: list[bytes], shuffle: bool = False) -> Candidates
 
 
 def _split(texts: list[bytes]) -> Candidates:
-    strings, tokenizer = tf.constant(texts), tensorflow_text.WhitespaceTokenizer()
+    # TF Text leaves part of a space that is not ASCII in the token before it.
+    strings = tf.constant([" ".join(text.decode().split()) for text in texts])
+    tokenizer = tensorflow_text.WhitespaceTokenizer()
     return {
         OURS: lambda: rx.split_with_offsets(strings),
         TF_TEXT: lambda: tokenizer.tokenize_with_offsets(strings),

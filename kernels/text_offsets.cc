@@ -30,7 +30,8 @@ struct Operand {
     dimensions.resize(1 + splits.size());
     int64_t items = values->dim_size(0);
     for (int i = splits.size(); i > 0; --i) {
-      dimensions[i] = ReadSplits(call, splits[i - 1], items, name);
+      dimensions[i] =
+          ReadSplits(call, splits[i - 1], items, "the row splits of " + std::string(name));
       items = dimensions[i].rows;
     }
     dimensions[0] = Splits::Uniform(1, items);

@@ -56,17 +56,11 @@ struct Operand {
   std::string_view name;
   ShapeHandle flat;
   bool rank_known;
-  std::vector<int64_t> sizes;
+  Dims sizes;
 };
 
-void CheckPrefix(const Operand& a, const Operand& b) {
-  if (!a.rank_known || !b.rank_known) return;
-  if (a.sizes.size() > b.sizes.size()) FailRank(a.name, a.sizes.size(), b.name, b.sizes.size());
-  for (size_t i = 0; i < a.sizes.size(); ++i) {
-    if (a.sizes[i] != b.sizes[i] && a.sizes[i] != kUnknown && b.sizes[i] != kUnknown) {
-      FailSize(a.name, a.sizes[i], b.name, b.sizes[i], i);
-    }
-  }
+void CheckKnownPrefix(const Operand& a, const Operand& b) {
+  if (a.rank_known && b.rank_known) CheckPrefix(a.name, a.sizes, b.name, b.sizes);
 }
 
 absl::Status LookupShape(InferenceContext* c) {
@@ -77,12 +71,12 @@ absl::Status LookupShape(InferenceContext* c) {
     const bool spans = c->num_outputs() == 2;
     const Operand strings(c, "strings", lookup.strings_name());
     const Operand offsets(c, spans ? "starts" : "offsets", lookup.offsets_name);
-    if (!strings.MayBeSingle()) CheckPrefix(strings, offsets);
+    if (!strings.MayBeSingle()) CheckKnownPrefix(strings, offsets);
     c->set_output(0, offsets.flat);
     if (!spans) return;
     const Operand ends(c, "ends", "ends");
-    CheckPrefix(offsets, ends);
-    CheckPrefix(ends, offsets);
+    CheckKnownPrefix(offsets, ends);
+    CheckKnownPrefix(ends, offsets);
     c->set_output(1, ends.flat);
   });
 }

@@ -28,23 +28,29 @@ int64_t FirstDifference(const Splits& a, const Splits& b) {
 [[noreturn]] void FailRow(const Nesting& a, int64_t a_row, const Nesting& b, int64_t b_row,
                           size_t dimension) {
   const Splits &a_rows = a.dimensions[dimension], &b_rows = b.dimensions[dimension];
-  if (IsUniform(a_rows) && IsUniform(b_rows)) {
-    FailSize(a.name, a_rows.longest, b.name, b_rows.longest, dimension);
-  }
   Fail("in dimension ", dimension, ", row ", a_row, " of ", a.name, " has length ",
        a_rows.Length(a_row), ", but that of ", b.name, " has length ", b_rows.Length(b_row));
 }
 
-}  // namespace
-
-void FailRank(std::string_view a, int a_rank, std::string_view b, int b_rank) {
-  Fail<InvalidShape>(a, " has rank ", a_rank, ", but ", b, " has rank ", b_rank);
+Dims SizesOf(const Nesting& nesting) {
+  Dims sizes;
+  for (const Splits& rows : nesting.dimensions)
+    sizes.push_back(IsUniform(rows) ? rows.longest : kUnknown);
+  return sizes;
 }
 
-void FailSize(std::string_view a, int64_t a_size, std::string_view b, int64_t b_size,
-              int dimension) {
-  Fail<InvalidShape>("in dimension ", dimension, ", ", a, " has size ", a_size, ", but ", b,
-                     " has size ", b_size);
+}  // namespace
+
+void CheckPrefix(std::string_view a_name, const Dims& a, std::string_view b_name, const Dims& b) {
+  if (a.size() > b.size()) {
+    Fail<InvalidShape>(a_name, " has rank ", a.size(), ", but ", b_name, " has rank ", b.size());
+  }
+  for (size_t i = 0; i < a.size(); ++i) {
+    if (a[i] != b[i] && a[i] != kUnknown && b[i] != kUnknown) {
+      Fail<InvalidShape>("in dimension ", i, ", ", a_name, " has size ", a[i], ", but ", b_name,
+                         " has size ", b[i]);
+    }
+  }
 }
 
 Splits Pair(const Nesting& strings, const Nesting& offsets, std::vector<int64_t>& storage) {
@@ -52,34 +58,28 @@ Splits Pair(const Nesting& strings, const Nesting& offsets, std::vector<int64_t>
   if (std::all_of(strings.dimensions.begin(), strings.dimensions.end(), is_single)) {
     return Splits::Uniform(1, offsets.Count());
   }
-  if (strings.Count() == 0 && offsets.Count() == 0) return {};
   const size_t rank = strings.dimensions.size();
-  if (rank > offsets.dimensions.size()) {
-    FailRank(strings.name, rank, offsets.name, offsets.dimensions.size());
-  }
+  CheckPrefix(strings.name, SizesOf(strings), offsets.name, SizesOf(offsets));
+  // With nothing in them, dense dimensions may be too large to walk.
+  if (strings.Count() == 0 && offsets.Count() == 0) return {};
 
   // Each row's counterpart among the offsets. It is left empty while the rows are in step.
   std::vector<int64_t> partners;
   const auto partner = [&](int64_t row) { return partners.empty() ? row : partners[row]; };
   for (size_t dimension = 0; dimension < rank; ++dimension) {
     const Splits &mine = strings.dimensions[dimension], &theirs = offsets.dimensions[dimension];
-    if (partners.empty() && (mine.rows == 0 || FirstDifference(mine, theirs) == mine.rows))
-      continue;
+    if (partners.empty() && FirstDifference(mine, theirs) == mine.rows) continue;
     std::vector<int64_t> next;
     for (int64_t row = 0; row < mine.rows; ++row) {
       const int64_t other = partner(row), length = mine.Length(row);
-      const bool both_bare =
-          length == 0 && !IsUniform(mine) &&
-          FirstOffset(offsets, dimension, other) == FirstOffset(offsets, dimension, other + 1);
+      const bool both_bare = length == 0 && FirstOffset(offsets, dimension, other) ==
+                                                FirstOffset(offsets, dimension, other + 1);
       if (length != theirs.Length(other) && !both_bare) {
         FailRow(strings, row, offsets, other, dimension);
       }
-      // Without strings, a dense dimension may be of any size.
-      if (strings.Count() == 0) continue;
       for (int64_t i = 0; i < length; ++i) next.push_back(theirs[other] + i);
     }
     partners = std::move(next);
-    if (partners.empty()) Fail(strings.name, " is empty, but ", offsets.name, " is not");
   }
 
   if (partners.empty() && rank + 1 == offsets.dimensions.size()) return offsets.dimensions.back();
@@ -89,9 +89,8 @@ Splits Pair(const Nesting& strings, const Nesting& offsets, std::vector<int64_t>
 }
 
 void CheckSameShape(const Nesting& a, const Nesting& b) {
-  if (a.dimensions.size() != b.dimensions.size()) {
-    FailRank(a.name, a.dimensions.size(), b.name, b.dimensions.size());
-  }
+  CheckPrefix(a.name, SizesOf(a), b.name, SizesOf(b));
+  CheckPrefix(b.name, SizesOf(b), a.name, SizesOf(a));
   for (size_t dimension = 0; dimension < a.dimensions.size(); ++dimension) {
     const int64_t row = FirstDifference(a.dimensions[dimension], b.dimensions[dimension]);
     if (row < a.dimensions[dimension].rows) FailRow(a, row, b, row, dimension);

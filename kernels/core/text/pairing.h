@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "kernels/core/shapes.h"
 #include "kernels/core/splits.h"
 
 namespace ragged_ext::text {
@@ -24,10 +25,8 @@ Splits Pair(const Nesting& strings, const Nesting& offsets, std::vector<int64_t>
 
 void CheckSameShape(const Nesting& a, const Nesting& b);
 
-// The errors that sizes alone reveal, for shape functions too.
-[[noreturn]] void FailRank(std::string_view a, int a_rank, std::string_view b, int b_rank);
-[[noreturn]] void FailSize(std::string_view a, int64_t a_size, std::string_view b, int64_t b_size,
-                           int dimension);
+// Checks what sizes alone can tell of whether `a` is a prefix of `b`, for shape functions too.
+void CheckPrefix(std::string_view a_name, const Dims& a, std::string_view b_name, const Dims& b);
 
 }  // namespace ragged_ext::text
 

@@ -1,0 +1,128 @@
+"""Bad arguments to the raw ops, and inputs of extreme size."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import tensorflow_ragged_ext as rx
+from tensorflow_ragged_ext._library import ops
+from tests.text.reference import FORMS, to_list
+
+LOOKUPS = [
+    "find_source_offsets",
+    "find_source_spans",
+    "find_normalized_spans",
+    "byte_to_char_offsets",
+    "char_to_byte_offsets",
+    "no_such_function",
+]
+MAP = rx.normalize_utf8_with_offsets_map("aﬁb").offsets_map.numpy()
+
+shapes = st.lists(st.integers(0, 3), max_size=3) | st.sampled_from([[2**40, 0], [2, 2**40, 0]])
+numbers = st.integers(-1, 4) | st.sampled_from([2**31 - 1, -(2**31), 2**63 - 1, -(2**63)])
+int_dtypes = st.sampled_from([np.int32, np.int64])
+
+
+@st.composite
+def operands(draw, fill):
+    """Flat values and row splits, which are right about half of the time."""
+    values = tf.fill(tf.constant(draw(shapes), tf.int64), draw(fill))
+    splits, items = [], values.shape[0] if values.shape.rank else 0
+    for _ in range(draw(st.integers(0, 2))):
+        right = [0, *sorted(draw(st.lists(st.integers(0, items), max_size=2))), items]
+        wrong = st.lists(numbers, max_size=4) | numbers | st.just([right])
+        row_splits = np.array(draw(st.one_of(st.just(right), st.just(right), wrong)), np.int64)
+        splits.insert(0, tf.constant(row_splits.astype(draw(int_dtypes))))
+        items = max(row_splits.size - 1, 0)
+    return values, splits
+
+
+offsets = operands(st.builds(lambda x, dtype: np.array(x).astype(dtype), numbers, int_dtypes))
+strings = operands(st.sampled_from([MAP, MAP, MAP, b"", b"\xff", MAP[:-1]]))
+
+
+@settings(max_examples=300)
+@given(st.sampled_from(LOOKUPS), strings, offsets, st.none() | st.just("same") | offsets)
+def test_raw_lookups_answer_or_refuse(function, maps, starts, ends):
+    def call():
+        if ends is None:
+            return ops.ragged_ext_find_offsets(*maps, *starts, function)
+        return ops.ragged_ext_find_spans(
+            *maps, *starts, *(starts if ends == "same" else ends), function
+        )[0]
+
+    try:
+        found = call()
+    except tf.errors.InvalidArgumentError as error:
+        assert f"{function}: " in error.message
+    else:
+        assert found.shape == starts[0].shape
+        flat = tf.reshape(found, [-1]).numpy()
+        assert np.all((flat >= 0) & (flat <= len(MAP)))
+
+
+@given(st.sampled_from(LOOKUPS), strings, offsets)
+def test_raw_lookups_trace_or_refuse(function, maps, starts):
+    with tf.Graph().as_default():
+        inputs = tf.nest.map_structure(
+            lambda tensor: tf.compat.v1.placeholder(tensor.dtype, tensor.shape), (*maps, *starts)
+        )
+        try:
+            assert ops.ragged_ext_find_offsets(*inputs, function).shape == starts[0].shape
+        except ValueError as error:
+            assert f"{function}: " in str(error)
+
+
+@pytest.mark.parametrize("splits", [[0, 2, 1, 3], [1, 2, 3, 3], [0, 1, 2, 4], [0, -1, 2, 3]])
+def test_unvalidated_row_splits(splits):
+    bad = tf.RaggedTensor.from_row_splits([0, 0, 0], splits, validate=False)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="row splits of input_offsets"):
+        rx.find_source_offsets([MAP] * 3, bad)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="row splits of offsets_map"):
+        rx.find_source_offsets(bad.with_values([MAP] * 3), [[0], [0], [0]])
+
+
+def test_raw_normalize_checks_its_form():
+    with pytest.raises(tf.errors.InvalidArgumentError, match='unknown normalization form "nfc"'):
+        ops.ragged_ext_normalize(["a"], "nfc", False)
+
+
+def test_an_empty_tensor_with_huge_dimensions_costs_nothing():
+    empty = tf.zeros([2**40, 0], tf.string)
+    output, offsets_map = rx.normalize_utf8_with_offsets_map(empty)
+    found = rx.find_source_offsets(offsets_map, tf.zeros([2**40, 0, 5], tf.int64))
+    assert (output.shape, found.shape) == (empty.shape, [2**40, 0, 5])
+
+
+# Quadratic work would take hours on these.
+MARKS = 2_000_000
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_long_run_of_marks(form):
+    output, offsets_map = rx.normalize_utf8_with_offsets_map("a" + "\u0301\u0323" * MARKS, form)
+    first = "a\u0323" if form.endswith("D") else "\u1ea1"
+    assert bool(output == first + "\u0323" * (MARKS - 1) + "\u0301" * MARKS)
+    assert to_list(rx.find_source_offsets(offsets_map, [0, 9])) == [0, 1 + 4 * MARKS]
+
+
+@pytest.mark.parametrize("mark", ["\u094d", "\u09be", "\u1161", "\u00ad\u0334", "\U0001611e"])
+def test_a_long_run_of_one_mark(mark):
+    hundred = rx.case_fold_utf8(mark * 100).numpy()
+    assert bool(rx.case_fold_utf8(mark * MARKS) == hundred * (MARKS // 100))
+
+
+def test_a_100_megabyte_string():
+    piece = "Ｘ" + "y" * 996 + " "
+    output, offsets_map = rx.case_fold_utf8_with_offsets_map(piece.encode() * 100_000)
+    assert bool(output == (b"x" + piece[1:].encode()) * 100_000)
+    starts = rx.find_source_offsets(offsets_map, rx.split_with_offsets(output).starts)
+    np.testing.assert_array_equal(starts, np.arange(100_000) * 1000)
+
+
+def test_ten_million_empty_strings():
+    output, offsets_map = rx.normalize_utf8_with_offsets_map(tf.zeros([10**7], tf.string))
+    found = rx.find_source_offsets(offsets_map, rx.split_with_offsets(output).starts)
+    assert (found.shape[0], found.values.shape[0]) == (10**7, 0)
