@@ -145,7 +145,7 @@ def jobs(inputs: Inputs) -> dict[str, Job]:
             ("x", "column"),
             lambda x, column: rx.map_values(tf.subtract, x, column),
             lambda x, column: x - column,
-            lambda x, column: x - column,
+            lambda x, column: x - (column[:, None, None] if ones else column),
             lambda x, column: x - column,
             takes=_numbers,
         ),
@@ -262,6 +262,10 @@ def jobs(inputs: Inputs) -> dict[str, Job]:
         table[f"reduce_{name}"] = _reduction(f"reduce_{name}", short, axis)
     for name in ("max", "min"):
         table[f"arg{name}"] = _place_of_extreme(name, axis)
+    if inputs.shape.huge:
+        # To broadcast, stock TensorFlow pads every row to the longest, which memory cannot hold.
+        for name in ("map by row", "softmax", "log_softmax", "take_along_axis"):
+            table[name].stock = None
     return table
 
 

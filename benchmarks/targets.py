@@ -36,6 +36,7 @@ class Target:
 
 _STOCK, _TEXT, _MILLIONS = "TensorFlow", "TF Text", ("millions",)
 _LARGE, _SMALL = "200,000 x 20/eager", "32 x 20/eager"
+_FORWARD = "[^,/]*"
 _FORMS = r"text/NF\w+/.*/eager"
 _PARAGRAPHS = r"text/NF\w+/.* paragraphs/eager"
 
@@ -50,8 +51,13 @@ RAGGED = [
         _MILLIONS,
         inverse=True,
     ),
-    Target("All sizes and interfaces", "ragged/.*", _STOCK, 10, "mean"),
-    Target("32 rows, eager", f"ragged/.*/{_SMALL}", None, 1),
+    Target("All sizes, eager", f"ragged/{_FORWARD}/.*/eager", _STOCK, 10, "mean"),
+    Target("All sizes, with gradients", "ragged/.*, gradient/.*/eager", _STOCK, 10, "mean"),
+    Target(
+        "Up to 4,096 rows, in `tf.function` and `tf.data`", "ragged/.*/tf.*", _STOCK, 10, "mean"
+    ),
+    Target("32 rows, eager", f"ragged/{_FORWARD}/{_SMALL}", None, 1),
+    Target("32 rows, eager, with gradients", f"ragged/.*, gradient/{_SMALL}", None, 1),
     Target("One thread", "ragged/.*", None, 1.3, "mean", threads=1),
     Target("`tile`, `concat`: 200,000 rows", f"ragged/(tile|concat)/{_LARGE}", _STOCK, 8),
     Target("`concat`: 200,000 rows", f"ragged/concat/{_LARGE}", "Polars", 2),

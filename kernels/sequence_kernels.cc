@@ -187,17 +187,26 @@ struct ReduceKernel : AxisKernel {
 };
 
 struct SpreadKernel : AxisKernel {
-  explicit SpreadKernel(Construction* c) : AxisKernel(c, "reduce_sum") {}
+  explicit SpreadKernel(Construction* c)
+      : AxisKernel(c, "reduce_sum"), mean(Attribute<bool>(c, "mean")) {}
 
   void Run(Call& call, const Engine& engine, const AxisInput& input) const override {
     const tf::Tensor& row_values = Input(call, "row_values");
     const Dims dims = SpreadDims(input.shape, DimsOf(row_values));
     CopiedValues out(call, 0, dims);
-    const int64_t width = Product({dims.begin() + axis_ + 1, dims.end()});
-    engine.spread(call, {row_values.data(), input.rows.splits, width},
-                  ElementBytes(row_values.dtype()), out.data());
+    Rows rows{row_values.data(), input.rows.splits,
+              Product({dims.begin() + axis_ + 1, dims.end()})};
+    const int bytes = ElementBytes(row_values.dtype());
+    if (mean) {
+      void* shares = call.ScratchBytes(row_values.NumElements() * bytes);
+      engine.divide_by_lengths(call, rows, DTypeOf(row_values.dtype()), shares);
+      rows.data = shares;
+    }
+    engine.spread(call, rows, bytes, out.data());
     out.Finish();
   }
+
+  bool mean;
 };
 
 struct FindExtremeKernel : AxisKernel {

@@ -188,12 +188,14 @@ REGISTER_OP("RaggedExt>Reduce")
       for (const Dims& empty : op.List("empty")) MergeDims(empty, "empty", {}, "a scalar");
     }));
 
-// Repeats each row's item along the row: the adjoint of a sum. `values` gives only the rows.
+// Repeats each row's item along the row: the adjoint of a sum, or of a mean. `values` gives only
+// the rows.
 REGISTER_OP("RaggedExt>Spread")
     .ALONG_AXIS.Input("row_values: Trow")
     .Output("output: Trow")
     .Attr("T: type")
     .Attr("Trow: type")
+    .Attr("mean: bool = false")
     .SetShapeFn(Infer("reduce_sum", [](const Inference& op) {
       op.SetOutput(0, SpreadDims(ReadAxis(op), op.Input("row_values")));
     }));

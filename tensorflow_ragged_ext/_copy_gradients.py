@@ -32,7 +32,7 @@ def trailing(op: tf.Operation, gradient: Any) -> Gradients:
 def _add_up(adjoint: Callable[[tf.Tensor], tf.Tensor], gradient: Any) -> tf.Tensor:
     """Runs an adjoint that adds, for which there are only float32 and float64 kernels."""
     gradient = tf.convert_to_tensor(gradient)
-    if gradient.dtype in (tf.float16, tf.bfloat16):
+    if gradient.dtype.size == 2:
         return tf.cast(adjoint(tf.cast(gradient, tf.float32)), gradient.dtype)
     return by_parts(adjoint, gradient)
 

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from tensorflow_ragged_ext import _native
 from tensorflow_ragged_ext._copy_gradients import Gradients, leading, trailing
-from tensorflow_ragged_ext._dtypes import by_parts
+from tensorflow_ragged_ext._dtypes import by_parts, cast
 from tensorflow_ragged_ext._internals import register_read_only_resource_op
 
 for _name in ("Argsort", "FindExtreme", "TopK", "Unique"):
@@ -22,8 +22,8 @@ class _Rows:
         self.splits = list(op.inputs)[first + 1 :][: len(op.get_attr("Tsplits"))]
         self.axis = op.get_attr("axis")
 
-    def spread(self, row_values: tf.Tensor) -> tf.Tensor:
-        return _native.spread(self.values, self.splits, row_values, self.axis)
+    def spread(self, row_values: tf.Tensor, mean: bool = False) -> tf.Tensor:
+        return _native.spread(self.values, self.splits, row_values, self.axis, mean)
 
     def sum(self, values: tf.Tensor, function: str = "reduce_sum") -> tf.Tensor:
         return by_parts(lambda v: _native.reduce(v, self.splits, [], function, self.axis), values)
@@ -36,8 +36,9 @@ class _Rows:
 
     def share(self, gradient: tf.Tensor, chosen: tf.Tensor) -> tf.Tensor:
         """Divides each row's gradient evenly among its chosen values."""
-        counts = self.sum(tf.cast(chosen, tf.int32))
-        return tf.where(chosen, self.spread(_divide(gradient, tf.maximum(counts, 1))), 0)
+        flags = tf.cast(chosen, gradient.dtype)
+        shares = _divide(gradient, self.sum(cast(flags, _wide(flags.dtype))))
+        return tf.raw_ops.MulNoNan(x=self.spread(shares), y=flags)
 
 
 def _with_rank_of(tensor: tf.Tensor, like: tf.Tensor) -> tf.Tensor:
@@ -49,13 +50,13 @@ def _with_rank_of(tensor: tf.Tensor, like: tf.Tensor) -> tf.Tensor:
 
 def _wide(dtype: tf.DType) -> tf.DType:
     """Counts and sums of weights can overflow float16."""
-    return tf.float64 if dtype == tf.float64 else tf.float32
+    return tf.float64 if dtype is tf.float64 else tf.float32
 
 
 def _divide(tensor: tf.Tensor, divisor: tf.Tensor) -> tf.Tensor:
     wide = _wide(tensor.dtype)
-    quotient = tf.math.divide_no_nan(tf.cast(tensor, wide), tf.cast(divisor, wide))
-    return tf.cast(quotient, tensor.dtype)
+    quotient = tf.raw_ops.DivNoNan(x=cast(tensor, wide), y=cast(divisor, wide))
+    return cast(quotient, tensor.dtype)
 
 
 def _wants_last(op: tf.Operation) -> bool:
@@ -76,7 +77,7 @@ def _reduce(op: tf.Operation, gradient: Any) -> Gradients:
     elif function in ("reduce_max", "reduce_min"):
         result = rows.share(gradient, tf.equal(values, rows.spread(op.outputs[0])))
     else:
-        result = rows.spread(_divide(gradient, rows.lengths(gradient)))
+        result = rows.spread(gradient, mean=True)
         if function == "reduce_variance":
             result *= 2 * (values - rows.spread(rows.sum(values, "reduce_mean")))
     gradients = leading(op, result)
@@ -89,7 +90,8 @@ def _reduce(op: tf.Operation, gradient: Any) -> Gradients:
 
 @tf.RegisterGradient("RaggedExt>Spread")
 def _spread(op: tf.Operation, gradient: Any) -> Gradients:
-    return trailing(op, _Rows(op).sum(tf.convert_to_tensor(gradient)))
+    function = "reduce_mean" if op.get_attr("mean") else "reduce_sum"
+    return trailing(op, _Rows(op).sum(tf.convert_to_tensor(gradient), function))
 
 
 @tf.RegisterGradient("RaggedExt>Softmax")
@@ -122,7 +124,8 @@ def _embedding_bag(op: tf.Operation, gradient: Any) -> Gradients:
     def weigh(terms: tf.Tensor) -> tf.Tensor:
         return terms if weights is None else terms * _with_rank_of(weights, terms)
 
-    if combiner in ("mean", "sqrtn"):
+    plain_mean = combiner == "mean" and weights is None
+    if combiner in ("mean", "sqrtn") and not plain_mean:
         wide = _wide(pooled.dtype)
         if weights is None:
             divisor = tf.cast(rows.lengths(gradient), wide)
@@ -135,7 +138,7 @@ def _embedding_bag(op: tf.Operation, gradient: Any) -> Gradients:
     if combiner == "max":
         terms = rows.share(gradient, tf.equal(weigh(embeddings()), rows.spread(pooled)))
     else:
-        terms = rows.spread(gradient)
+        terms = rows.spread(gradient, plain_mean)
 
     shape_of = tf.raw_ops.VariableShape if in_variable else tf.raw_ops.Shape
     shape = shape_of(input=params, out_type=tf.int64)

@@ -156,6 +156,8 @@ struct Engine {
 
   // Segmented reductions and scans. `empty` points to one element in host memory, or is null for 0.
   void (*reduce)(Context&, Rows, DType, Reduction, const void* empty, void* out);
+  // Divides item r of `data` by the length of row r.
+  void (*divide_by_lengths)(Context&, Rows, DType, void* out);
   void (*find_extreme)(Context&, Rows, DType, bool largest, int64_t* out);
   void (*softmax)(Context&, Rows, DType, bool logarithm, void* out);
   void (*cumsum)(Context&, Rows, DType, bool exclusive, bool reverse, void* out);

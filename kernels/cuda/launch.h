@@ -39,11 +39,6 @@ void Launch(Context& context, int64_t count, const Body& body) {
   CheckCuda(cudaGetLastError());
 }
 
-// CUDA has read pageable memory by the time this returns.
-inline void CopyToDevice(Context& context, void* out, const void* source, int64_t bytes) {
-  CheckCuda(cudaMemcpyAsync(out, source, bytes, cudaMemcpyHostToDevice, StreamOf(context)));
-}
-
 // The only place where the host waits for the device.
 inline int64_t CopyToHost(Context& context, const int64_t* source) {
   int64_t value = 0;
@@ -71,10 +66,6 @@ inline auto ThrustPolicy(Context& context) {
 template <class Body>
 void Launch(Context&, int64_t count, const Body& body) {
   for (int64_t thread = count - 1; thread >= 0; --thread) body(thread);
-}
-
-inline void CopyToDevice(Context&, void* out, const void* source, int64_t bytes) {
-  std::memcpy(out, source, bytes);
 }
 
 inline int64_t CopyToHost(Context&, const int64_t* source) { return *source; }

@@ -12,11 +12,23 @@ namespace ragged_ext::RX_TARGET {
 constexpr int kAlongChunkBits = 5;
 constexpr int kAcrossChunkBits = 5;
 
+struct TablePart {
+  uint64_t words[64];
+};
+
+// Tables travel as kernel arguments, since a copy from pageable memory may wait for the stream.
 template <class T>
 const T* Upload(Context& context, const std::vector<T>& table) {
-  T* copy = context.Scratch<T>(table.size());
-  if (!table.empty()) CopyToDevice(context, copy, table.data(), table.size() * sizeof(T));
-  return copy;
+  const int64_t bytes = table.size() * sizeof(T), parts = DivideUp(bytes, sizeof(TablePart));
+  TablePart* copy = context.Scratch<TablePart>(parts);
+  for (int64_t i = 0; i < parts; ++i) {
+    TablePart part{};
+    const int64_t done = i * sizeof(part);
+    std::memcpy(&part, reinterpret_cast<const char*>(table.data()) + done,
+                Least<int64_t>(sizeof(part), bytes - done));
+    Launch(context, 1, [=] RX_HD(int64_t) { memcpy(copy + i, &part, sizeof(part)); });
+  }
+  return reinterpret_cast<const T*>(copy);
 }
 
 template <class Body>
@@ -28,8 +40,7 @@ template <class Value>
 int64_t Largest(Context& context, int64_t count, Value value) {
   if (count <= 0) return INT64_MIN;
   int64_t* largest = context.Scratch<int64_t>(1);
-  const int64_t lowest = INT64_MIN;
-  CopyToDevice(context, largest, &lowest, sizeof(lowest));
+  Launch(context, 1, [=] RX_HD(int64_t) { *largest = INT64_MIN; });
   const int64_t threads = Least<int64_t>(count, 1 << 17);
   Launch(context, threads, [=] RX_HD(int64_t thread) {
     int64_t found = INT64_MIN;
@@ -81,11 +92,6 @@ void ForEachRun(Context& context, const Splits& rows, int64_t width, Body body) 
 template <class Body>
 void ForEachItem(Context& context, const Splits& rows, Body body) {
   ForEachRun(context, rows, 1, [=] RX_HD(int64_t row, int64_t item, int64_t) { body(row, item); });
-}
-
-template <class Body>
-void ForEachRow(Context& context, const Splits& rows, const Body& body, int64_t /*item_work*/) {
-  Launch(context, rows.rows, body);
 }
 
 template <class Body>

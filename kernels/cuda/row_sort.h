@@ -25,10 +25,16 @@ void SortRows(Context& context, const Splits& splits, Key* keys, int64_t /*wante
     return;
   }
   // Two stable radix sorts of everything: by key, and then by the start of the item's row.
+  // The keys are made unsigned, because Thrust's host back end misorders negative int32.
+  using Bits = std::make_unsigned_t<Key>;
+  Bits* bits = reinterpret_cast<Bits*>(keys);
   int64_t* items = context.Scratch<int64_t>(rows.items);
-  int64_t* starts = context.Scratch<int64_t>(rows.items);
-  Launch(context, rows.items, [=] RX_HD(int64_t i) { items[i] = i; });
-  thrust::stable_sort_by_key(ThrustPolicy(context), keys, keys + rows.items, items);
+  uint64_t* starts = context.Scratch<uint64_t>(rows.items);
+  Launch(context, rows.items, [=] RX_HD(int64_t i) {
+    bits[i] ^= Bits{1} << (8 * sizeof(Bits) - 1);
+    items[i] = i;
+  });
+  thrust::stable_sort_by_key(ThrustPolicy(context), bits, bits + rows.items, items);
   const RowFinder row_of = IndexRows(context, rows, 1);
   Launch(context, rows.items, [=] RX_HD(int64_t i) { starts[i] = rows[row_of(items[i])]; });
   if (rows.rows > 1)

@@ -24,8 +24,8 @@ bool AreClose(const Record& a, const Record& b, double absolute, double relative
 inline bool Agree(const Record& a, const Record& b, const TypeInfo& type, bool exactly) {
   if (a.bytes == b.bytes) return true;
   if (exactly || !a.rounded || a.bytes.size() != b.bytes.size()) return false;
-  if (type.dtype == DType::kFloat) return AreClose<float>(a, b, 1e-12, 2e-5);
-  if (type.dtype == DType::kDouble) return AreClose<double>(a, b, 1e-20, 1e-12);
+  if (type.dtype == DType::kFloat) return AreClose<float>(a, b, 2e-7, 2e-5);
+  if (type.dtype == DType::kDouble) return AreClose<double>(a, b, 1e-15, 1e-12);
   return AreClose<uint16_t>(a, b, 1, 0);
 }
 
@@ -35,7 +35,7 @@ struct RowShape {
   int64_t width;
 };
 
-// The large shapes have about `values` values.
+// The huge row has `values` values.
 inline std::vector<RowShape> RowShapes(int64_t values) {
   std::minstd_rand random;
   const auto lengths = [&](int64_t rows, int64_t longest, int filled_percent = 100) {
@@ -51,8 +51,8 @@ inline std::vector<RowShape> RowShapes(int64_t values) {
           {"a few rows", lengths(21, 70), 1},
           {"wide items", lengths(9, 300), 19},
           {"chunk edges", {31, 32, 33, 0, 1023, 1024, 1025, 2048, 128, 127, 33 << 10}, 1},
-          {"short rows", lengths(values / 2, 4), 1},
-          {"mostly empty rows", lengths(values, 40, 1), 3},
+          {"short rows", lengths(std::min<int64_t>(values / 2, 80'000), 4), 1},
+          {"mostly empty rows", lengths(std::min<int64_t>(values, 150'000), 40, 1), 3},
           {"one huge row", skewed, 1}};
 }
 

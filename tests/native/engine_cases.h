@@ -214,6 +214,8 @@ class EngineCases : private Result {
       engine_.reduce(device_, rows_, dtype, flag ? Reduction::kMean : Reduction::kVariance, nullptr,
                      Out(results));
       engine_.softmax(device_, rows_, dtype, flag, Out(items * width_));
+      engine_.divide_by_lengths(device_, {Values(results), rows_.splits, width_}, dtype,
+                                Out(results));
       Save("mean, variance or softmax", true);
     }
     engine_.reduce(device_, rows_, dtype, Reduction::kSum, nullptr, Out(results));

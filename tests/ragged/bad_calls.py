@@ -58,7 +58,7 @@ def damaged(rng, value):
     if not isinstance(value, tf.Tensor):
         return value
     if value.dtype == tf.resource:
-        return pick(rng, [tf.Variable(1.0).handle, tf.Variable([1]).handle, value[None][:0]])
+        return pick(rng, [tf.Variable(1.0), tf.Variable([1])]).handle
     if value.dtype in (tf.int32, tf.int64) and value.shape.num_elements() and rng.random() < 0.6:
         array = np.array(value)
         number = pick(rng, NUMBERS)

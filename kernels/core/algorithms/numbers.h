@@ -174,8 +174,8 @@ struct Extreme {
   }
   template <class V>
   RX_HD V operator()(V a, V b) const {
-    const V extreme = kLargest ? (a > b ? a : b) : (a < b ? a : b);
-    return a != a ? a : extreme;
+    const V extreme = kLargest ? (b > a ? b : a) : (b < a ? b : a);
+    return b != b ? b : extreme;
   }
 };
 

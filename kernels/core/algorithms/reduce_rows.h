@@ -199,7 +199,10 @@ void ReduceMostlyShort(Context& context, const ReduceRow<Tree, Source, Finish>& 
         Tree::template OverShort<M>(source, row, start, length, M < Tree::N ? 1 : vectors);
     finish.template Write<1>(row, length, row, total, 1);
   };
-  ForEachRow(context, any.tree.rows, reduce, 8);
+  const auto skip = [finish = any.finish](int64_t row) {
+    finish.template Write<1>(row, 0, row, typename Tree::Total{}, 1);
+  };
+  ForEachRow(context, any.tree.rows, 8, reduce, skip);
 }
 
 template <class Combine, bool kAlong, class Source, class Finish>

@@ -27,24 +27,21 @@ struct NumberKeys {
   RX_HD bool Equal(int64_t i, int64_t j) const { return (*this)(i) == (*this)(j); }
 };
 
-// Maps strings to their first eight bytes, which leaves ties to settle.
+#ifdef RX_VECTOR_BYTES
+// Maps strings to their first eight bytes, which leaves ties to settle. Only a CPU has strings.
 struct StringKeys {
   using Key = int64_t;
   static constexpr bool kExact = false;
   const std::string_view* values;
 
   Key operator()(int64_t i) const {
-    uint64_t prefix = 0;
-    const size_t size = Least<size_t>(values[i].size(), 8);
-    if (size == 8) {
-      std::memcpy(&prefix, values[i].data(), 8);
-    } else {
-      for (size_t b = 0; b < size; ++b) prefix |= uint64_t{uint8_t(values[i][b])} << 8 * b;
-    }
+    const auto bytes = LoadFirst<16>(values[i].data(), Least<size_t>(values[i].size(), 8));
+    const uint64_t prefix = BitCast<Vec<uint64_t, 2>>(bytes)[0];
     return __builtin_bswap64(prefix) ^ uint64_t { 1 } << 63;
   }
   bool Equal(int64_t i, int64_t j) const { return values[i] == values[j]; }
 };
+#endif
 
 template <class Visit>
 void VisitKeys(const void* data, DType dtype, const Visit& visit) {
@@ -134,7 +131,7 @@ struct ColumnSorter {
         first = last;
       }
     };
-    ForEachRow(context, rows, settle, 128);
+    ForEachRow(context, rows, 128, settle);
   }
 };
 

@@ -85,6 +85,26 @@ inline void Reduce(Context& context, Rows input, DType dtype, Reduction reductio
 }
 
 template <class T>
+void DivideByLengthsOf(Context& context, Splits rows, int64_t width, const T* values, T* out) {
+  const auto divide = [=] RX_HD(int64_t row, int64_t column, int64_t count) {
+    constexpr int N = kLanes<Wide<T>>;
+    const int64_t at = row * width + column;
+    const auto length = static_cast<Wide<T>>(Most<int64_t>(rows.Length(row), 1));
+    if (width == 1) return Store<1>(out + at, Load<1>(values + at) / length);
+    Store<N>(out + at, Load<N>(values + at, count) / length, count);
+  };
+  ForEachCell(context, Splits::Uniform(rows.rows, 1), width, kLanes<Wide<T>>, divide);
+}
+
+inline void DivideByLengths(Context& context, Rows input, DType dtype, void* out) {
+  VisitFloat(dtype, [&](auto tag) {
+    using T = typename decltype(tag)::Type;
+    DivideByLengthsOf(context, input.splits, input.width, static_cast<const T*>(input.data),
+                      static_cast<T*>(out));
+  });
+}
+
+template <class T>
 void FindExtremeOf(Context& context, const Rows& input, bool largest, int64_t* out) {
   const Values<T> values{static_cast<const T*>(input.data)};
   const Wide<T>* extremes = largest ? RowTotals<Extreme<true>, T>(context, input, values)

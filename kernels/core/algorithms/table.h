@@ -18,10 +18,10 @@ namespace ragged_ext::RX_TARGET {
 
 extern const Engine kEngine;
 const Engine kEngine = {
-    CheckSplits,    WriteSplits,  CompareRows,  Compose, Tile,   TileGradient,   Concat,
-    ConcatGradient, Spread,       Repeat,       Slice,   Mask,   RepeatGradient, SliceGradient,
-    MaskGradient,   Take,         TakeGradient, Pack,    Reduce, FindExtreme,    Softmax,
-    Cumsum,         EmbeddingBag, Argsort,      TopK,    Unique,
+    CheckSplits,    WriteSplits, CompareRows,  Compose, Tile,   TileGradient,    Concat,
+    ConcatGradient, Spread,      Repeat,       Slice,   Mask,   RepeatGradient,  SliceGradient,
+    MaskGradient,   Take,        TakeGradient, Pack,    Reduce, DivideByLengths, FindExtreme,
+    Softmax,        Cumsum,      EmbeddingBag, Argsort, TopK,   Unique,
 };
 
 }  // namespace ragged_ext::RX_TARGET

@@ -98,6 +98,31 @@ void Accumulate(Context& context, int64_t rows, const Length& length, int64_t* s
   });
 }
 
+// Calls visit(row) for the rows from `begin` to `end`. Where 64 rows are nearly all empty, it calls
+// skip(row) for each of them instead, and then visit(row) only for the others.
+template <class Visit, class Skip>
+[[gnu::always_inline]] inline void VisitRows(const Splits& rows, int64_t begin, int64_t end,
+                                             const Visit& visit, const Skip& skip) {
+  const bool may_be_sparse = rows.data && rows.items < 8 * rows.rows;
+  for (; begin < end; begin += 64) {
+    uint64_t chosen = ~uint64_t{0} >> Most<int64_t>(0, 64 - (end - begin));
+    if (may_be_sparse && end - begin >= 64) {
+      const int64_t* splits = rows.data + begin;
+      uint64_t filled = 0;
+      for (uint64_t i = 0; i < 64; ++i) filled |= uint64_t{splits[i + 1] != splits[i]} << i;
+      if (CountBits(filled) <= 24) {
+        for (int64_t row = begin; row < begin + 64; ++row) skip(row);
+        chosen = filled;
+      }
+    }
+    for (; chosen != 0; chosen &= chosen - 1) visit(begin + __builtin_ctzll(chosen));
+  }
+}
+
+struct DoNothing {
+  void operator()(int64_t) const {}
+};
+
 // A point in the flat elements, and the row that it is in or at the end of.
 struct Cut {
   int64_t row, element;
@@ -136,12 +161,10 @@ void ForEachRun(Context& context, const Splits& splits, int64_t width, const Bod
     const Body local = body;
     const Splits rows = splits;
     const int64_t stride = width;
-    int64_t begin = from.element;
-    for (int64_t row = from.row, last = Least(to.row, rows.rows - 1); row <= last; ++row) {
-      const int64_t end = Least(rows[row + 1] * stride, to.element);
-      local(row, begin, end);
-      begin = end;
-    }
+    const auto run = [&](int64_t row) {
+      local(row, Most(rows[row] * stride, from.element), Least(rows[row + 1] * stride, to.element));
+    };
+    VisitRows(rows, from.row, Least(to.row + 1, rows.rows), run, DoNothing());
   });
 }
 
@@ -168,12 +191,13 @@ void ForEachItem(Context& context, const Splits& splits, const Body& body) {
   });
 }
 
-// Calls body(row) for every row.
-template <class Body>
-void ForEachRow(Context& context, const Splits& rows, const Body& body, int64_t item_work) {
+// Calls body(row) for every row, or empty(row) in its place for an empty one. A filled row may get
+// both, with body last.
+template <class Body, class Empty = DoNothing>
+void ForEachRow(Context& context, const Splits& rows, int64_t item_work, const Body& body,
+                const Empty& empty = {}) {
   ForEachStretch(context, rows, 1, item_work, [&](Cut from, Cut to) {
-    const Body local = body;
-    for (int64_t row = from.row; row < to.row; ++row) local(row);
+    VisitRows(Splits(rows), from.row, to.row, Body(body), Empty(empty));
   });
 }
 
@@ -213,11 +237,11 @@ template <class Unit, class Plan>
 }
 
 template <class Unit, class Plan>
-[[gnu::flatten, gnu::noinline]] void CopyWholeRows(const Plan& shared, int64_t row, int64_t end,
-                                                   Unit* out, Unit* out_end) {
+[[gnu::flatten, gnu::noinline]] void CopyWholeRows(const Plan& shared, Splits rows, int64_t begin,
+                                                   int64_t end, Unit* out, Unit* out_end) {
   const Plan plan = shared;
   Writer<Unit> writer(out, out_end);
-  for (; row < end; ++row) plan(row, writer);
+  VisitRows(rows, begin, end, [&](int64_t row) { plan(row, writer); }, DoNothing());
 }
 
 // Runs plan(row, sink) for each row, which must come to rows.Length(row) * width units.
@@ -230,7 +254,7 @@ void CopyUnits(Context& context, const Splits& rows, int64_t width, const Plan& 
     CopyPartOfRow(plan, from.row, rows[from.row] * width, from.element, second, out);
     if (from.row == to.row) return;
     const int64_t last = rows[to.row] * width;
-    CopyWholeRows(plan, from.row + 1, to.row, out + second, out + last);
+    CopyWholeRows(plan, rows, from.row + 1, to.row, out + second, out + last);
     CopyPartOfRow(plan, to.row, last, last, to.element, out);
   });
 }

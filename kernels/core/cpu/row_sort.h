@@ -9,7 +9,7 @@
 namespace ragged_ext::RX_TARGET {
 
 template <class Key>
-constexpr int kLongestRanked = std::max(16, 4 * kLanes<Key>);
+constexpr int kLongestRanked = std::clamp(8 * kLanes<Key>, 16, 64);
 
 // Writes place_of(i) for the keys in sorted order.
 template <class Key, class PlaceOf>
@@ -94,6 +94,16 @@ struct SortSerially {
 // first `wanted` places of a row need be written.
 template <class Key>
 void SortRows(Context& context, const Splits& rows, Key* keys, int64_t wanted, int32_t* out) {
+  if constexpr (sizeof(Key) == 8) {
+    // Ids and timestamps mostly span less than 32 bits, and half the width is twice the speed.
+    const int64_t high = Largest(context, rows.items, [=](int64_t i) { return keys[i]; });
+    const int64_t low = ~Largest(context, rows.items, [=](int64_t i) { return ~keys[i]; });
+    if (uint64_t(high) - low <= INT32_MAX) {
+      int32_t* narrow = context.Scratch<int32_t>(rows.items);
+      ForEach(context, rows.items, [=](int64_t i) { narrow[i] = keys[i] - low; });
+      return SortRows(context, rows, narrow, wanted, out);
+    }
+  }
   const int64_t spare = rows.longest > kLongestRanked<Key> ? rows.items : 0;
   Key* spare_keys = context.Scratch<Key>(spare);
   int32_t* places = context.Scratch<int32_t>(2 * spare);
@@ -114,7 +124,7 @@ void SortRows(Context& context, const Splits& rows, Key* keys, int64_t wanted, i
       SortSerially<Key>()(start_group(row));
     }
   };
-  ForEachRow(context, rows, sort_row, 128);
+  ForEachRow(context, rows, 128, sort_row);
   for (int64_t row = 0; rows.longest > huge && row < rows.rows; ++row) {
     if (rows.Length(row) <= huge) continue;
     std::vector<SortGroup<Key>> parts;
