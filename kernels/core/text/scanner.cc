@@ -18,22 +18,6 @@ int LeadByte(int32_t code_point) {
   return code_point < 0x10000 ? 0xE0 | code_point >> 12 : 0xF0 | code_point >> 18;
 }
 
-// A filter gives the bytes of a block that are in Roles::ascii and in Roles::leads.
-Hits FilterBytes(const Roles& roles, const uint8_t* bytes, size_t count) {
-  Hits found = {};
-  for (size_t i = count; i-- > 0;) {
-    const unsigned byte = bytes[i], wide = byte >> 7;
-    const uint64_t member = (wide ? roles.leads : roles.ascii)[byte & 15] >> (byte >> 4 & 7) & 1;
-    found.ascii = found.ascii * 2 + (member & ~wide);
-    found.wide = found.wide * 2 + (member & wide);
-  }
-  return found;
-}
-
-Hits FilterScalar(const Roles& roles, const uint8_t* block) {
-  return FilterBytes(roles, block, kBlockBytes);
-}
-
 // Decodes the character at each of `leads`, with no check: an ill-formed one may get any role.
 // `context_end` is where the last character that is not inert ended.
 [[gnu::always_inline]] inline uint64_t LookUpLeads(const Roles& roles, std::string_view text,
@@ -57,58 +41,125 @@ Hits FilterScalar(const Roles& roles, const uint8_t* block) {
   return hits;
 }
 
-// The scanner for instruction sets with 16-byte tables: lead bytes clear whole scripts.
-template <Hits (*Filter)(const Roles&, const uint8_t*)>
-[[gnu::always_inline]] inline Hits ScanFiltered(ScanState& state, std::string_view text,
-                                                size_t begin) {
+// What comes before a chunk is not looked at, so it may be any character.
+size_t FirstContextEnd(size_t begin) { return begin == 0 ? 0 : begin + 3; }
+
+Hits ScanScalar(ScanState& state, std::string_view text, size_t begin) {
   const Roles& roles = state.roles;
-  size_t context_end = begin == 0 ? 0 : begin + 3;
+  size_t context_end = FirstContextEnd(begin);
   Hits any = {};
   for (size_t i = 0, count = BlocksInChunk(text, begin); i < count; ++i) {
-    const size_t block = begin + i * kBlockBytes, left = text.size() - block;
-    const auto* bytes = reinterpret_cast<const uint8_t*>(text.data()) + block;
-    Hits hits;
-    if (text.size() < kBlockBytes) {
-      hits = FilterBytes(roles, bytes, left);
-    } else {
-      const size_t overlap = left < kBlockBytes ? kBlockBytes - left : 0;
-      hits = Filter(roles, bytes - overlap);
-      hits = {hits.ascii >> overlap, hits.wide >> overlap};
+    const size_t block = begin + i * kBlockBytes;
+    uint64_t members = 0, wide = 0;
+    for (size_t at = std::min(text.size(), block + kBlockBytes); at-- > block;) {
+      const unsigned byte = static_cast<uint8_t>(text[at]);
+      const uint8_t* set = byte < 0x80 ? roles.ascii : roles.leads;
+      members = members * 2 + (set[byte & 15] >> (byte >> 4 & 7) & 1);
+      wide = wide * 2 + (byte >> 7);
     }
-    state.blocks[i] = hits = {hits.ascii, LookUpLeads(roles, text, block, hits.wide, context_end)};
+    const Hits hits = {members & ~wide,
+                       LookUpLeads(roles, text, block, members & wide, context_end)};
+    state.blocks[i] = hits;
     any = {any.ascii | hits.ascii, any.wide | hits.wide};
   }
   return any;
 }
 
-Hits ScanScalar(ScanState& state, std::string_view text, size_t begin) {
-  return ScanFiltered<FilterScalar>(state, text, begin);
+#if defined(__x86_64__) || defined(__aarch64__)
+
+// Byte i is 1 << i.
+constexpr uint64_t kBitOfNibble = 0x8040201008040201;
+
+// The 256 code points, of two or three bytes, around a character. They usually hold its script.
+struct Row {
+  Row(const Roles& roles, const uint8_t* character)
+      : middle(character[0] >= 0xE0),
+        lead_mask(middle ? 0xFF : 0xFC),
+        lead(character[0] & lead_mask),
+        prefix(character[middle] & 0xFC),
+        active(roles.active + ((middle ? (lead & 15) << 6 : 0) | (prefix & 63)) * 8) {}
+
+  int middle;  // The place of the last byte but one.
+  uint8_t lead_mask, lead, prefix;
+  const uint8_t* active;
+};
+
+// The scanner for instruction sets with small tables. Lead bytes clear whole scripts, a row clears
+// most of the rest, and only what is left is decoded. `Vectors` has two functions of 64 bytes:
+// Members gives those in Roles::ascii and Roles::leads, and Inert the row's inert characters.
+template <class Vectors>
+[[gnu::always_inline]] inline Hits ScanFiltered(ScanState& state, std::string_view text,
+                                                size_t begin) {
+  constexpr size_t kWindow = kBlockBytes + 2;
+  const size_t count = BlocksInChunk(text, begin);
+  char padded[kWindow] = {};
+  if (text.size() < kWindow) {
+    text.copy(padded, text.size());
+    text = {padded, kWindow};
+  }
+
+  const Roles& roles = state.roles;
+  const auto* const bytes = reinterpret_cast<const uint8_t*>(text.data());
+  size_t context_end = FirstContextEnd(begin);
+  Hits any = {};
+  for (size_t i = 0; i < count; ++i) {
+    // Near the end, vectors start before the block.
+    const size_t block = begin + i * kBlockBytes;
+    const size_t start = std::min(block, text.size() - kBlockBytes);
+    Hits hits = Vectors::Members(roles, bytes + start);
+    hits = {hits.ascii >> (block - start), hits.wide >> (block - start)};
+    if (hits.wide != 0) {
+      const uint8_t* const character = bytes + block + __builtin_ctzll(hits.wide);
+      const size_t window = std::min(block, text.size() - kWindow);
+      if (__builtin_popcountll(hits.wide) > 2 && *character < 0xF0) {
+        hits.wide &= ~(Vectors::Inert(Row(roles, character), bytes + window) >> (block - window));
+      }
+      hits.wide = LookUpLeads(roles, text, block, hits.wide, context_end);
+    }
+    state.blocks[i] = hits;
+    any = {any.ascii | hits.ascii, any.wide | hits.wide};
+  }
+  return any;
 }
 
-#if defined(__x86_64__) || defined(__aarch64__)
-// Byte i is 1 << i: the bit of a byte set that a high nibble selects.
-constexpr uint64_t kBitOfNibble = 0x8040201008040201;
 #endif
-
 #if defined(__aarch64__)
 
-Hits FilterNeon(const Roles& roles, const uint8_t* block) {
-  const uint8x16_t bits = vreinterpretq_u8_u64(vdupq_n_u64(kBitOfNibble));
-  const auto members = [&](const uint8_t* set, uint8_t flip) {
-    uint8x16_t parts[4];
-    for (int i = 0; i < 4; ++i) {
-      const uint8x16_t bytes = veorq_u8(vld1q_u8(block + 16 * i), vdupq_n_u8(flip));
-      const uint8x16_t row = vqtbl1q_u8(vld1q_u8(set), vandq_u8(bytes, vdupq_n_u8(0x8F)));
-      parts[i] = vandq_u8(vtstq_u8(row, vqtbl1q_u8(bits, vshrq_n_u8(bytes, 4))), bits);
-    }
-    const uint8x16_t sums = vpaddq_u8(vpaddq_u8(parts[0], parts[1]), vpaddq_u8(parts[2], parts[3]));
+struct Neon {
+  static uint8x16_t Bits() { return vreinterpretq_u8_u64(vdupq_n_u64(kBitOfNibble)); }
+
+  // A bit for each byte of test(0) to test(48).
+  template <class Test>
+  static uint64_t Mask(const Test& test) {
+    const auto part = [&](int at) { return test(at) & Bits(); };
+    const uint8x16_t sums = vpaddq_u8(vpaddq_u8(part(0), part(16)), vpaddq_u8(part(32), part(48)));
     return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
-  };
-  return {members(roles.ascii, 0), members(roles.leads, 0x80)};
-}
+  }
+
+  static Hits Members(const Roles& roles, const uint8_t* block) {
+    const auto members = [&](const uint8_t* set, uint8_t flip) {
+      return Mask([&](int at) {
+        const uint8x16_t bytes = vld1q_u8(block + at) ^ flip;
+        return vtstq_u8(vqtbl1q_u8(vld1q_u8(set), bytes & 0x8F), vqtbl1q_u8(Bits(), bytes >> 4));
+      });
+    };
+    return {members(roles.ascii, 0), members(roles.leads, 0x80)};
+  }
+
+  static uint64_t Inert(const Row& row, const uint8_t* block) {
+    const uint8x16x2_t active = {vld1q_u8(row.active), vld1q_u8(row.active + 16)};
+    return Mask([&](int at) {
+      const uint8x16_t middle = vld1q_u8(block + at + row.middle);
+      const uint8x16_t last = vld1q_u8(block + at + row.middle + 1);
+      const uint8x16_t eight = vqtbl2q_u8(active, (middle & 3) << 3 | (last >> 3 & 7));
+      return vceqzq_u8(((vld1q_u8(block + at) & row.lead_mask) ^ row.lead) |
+                       ((middle & 0xFC) ^ row.prefix) | (eight & vqtbl1q_u8(Bits(), last & 7)));
+    });
+  }
+};
 
 Hits ScanNeon(ScanState& state, std::string_view text, size_t begin) {
-  return ScanFiltered<FilterNeon>(state, text, begin);
+  return ScanFiltered<Neon>(state, text, begin);
 }
 
 #elif defined(__x86_64__)
@@ -120,26 +171,50 @@ __m128i LoadSet(const uint8_t* set) {
   return _mm_load_si128(reinterpret_cast<const __m128i*>(set));
 }
 
-// The bytes below 0x80 that are in `set`.
-RX_AVX2 inline uint64_t Members(const uint8_t* set, __m256i bytes) {
-  const __m256i row = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(LoadSet(set)), bytes);
-  const __m256i nibble = _mm256_srli_epi16(bytes, 4) & _mm256_set1_epi8(7);
-  const __m256i bit = _mm256_shuffle_epi8(_mm256_set1_epi64x(kBitOfNibble), nibble);
-  return static_cast<uint32_t>(_mm256_movemask_epi8(_mm256_cmpeq_epi8(row & bit, bit)));
-}
-
-RX_AVX2 inline Hits FilterAvx2(const Roles& roles, const uint8_t* block) {
-  Hits found = {};
-  for (int half = 0; half < 64; half += 32) {
-    const __m256i bytes = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(block + half));
-    found.ascii |= Members(roles.ascii, bytes) << half;
-    found.wide |= Members(roles.leads, bytes ^ _mm256_set1_epi8(-128)) << half;
+struct Avx2 {
+  RX_AVX2 static __m256i Load(const uint8_t* bytes) {
+    return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(bytes));
   }
-  return found;
-}
+  RX_AVX2 static __m256i Splat(int byte) { return _mm256_set1_epi8(static_cast<char>(byte)); }
+  RX_AVX2 static __m256i LookUp(const uint8_t* table, __m256i index) {
+    return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(LoadSet(table)), index);
+  }
+  RX_AVX2 static __m256i Bit(__m256i number) {
+    return _mm256_shuffle_epi8(_mm256_set1_epi64x(kBitOfNibble), number & Splat(7));
+  }
+  RX_AVX2 static uint64_t Equal(__m256i a, __m256i b) {
+    return static_cast<uint32_t>(_mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b)));
+  }
 
-RX_AVX2 Hits ScanAvx2(ScanState& state, std::string_view text, size_t begin) {
-  return ScanFiltered<FilterAvx2>(state, text, begin);
+  RX_AVX2 static Hits Members(const Roles& roles, const uint8_t* block) {
+    Hits found = {};
+    for (int at = 0; at < 64; at += 32) {
+      const __m256i bytes = Load(block + at), bit = Bit(_mm256_srli_epi16(bytes, 4));
+      found.ascii |= Equal(LookUp(roles.ascii, bytes) & bit, bit) << at;
+      found.wide |= Equal(LookUp(roles.leads, bytes ^ Splat(0x80)) & bit, bit) << at;
+    }
+    return found;
+  }
+
+  RX_AVX2 static uint64_t Inert(const Row& row, const uint8_t* block) {
+    uint64_t inert = 0;
+    for (int at = 0; at < 64; at += 32) {
+      const __m256i middle = Load(block + at + row.middle),
+                    last = Load(block + at + row.middle + 1);
+      const __m256i index =
+          (_mm256_slli_epi16(middle, 3) & Splat(8)) | (_mm256_srli_epi16(last, 3) & Splat(7));
+      const __m256i eight = _mm256_blendv_epi8(
+          LookUp(row.active, index), LookUp(row.active + 16, index), _mm256_slli_epi16(middle, 6));
+      const __m256i objections = ((Load(block + at) & Splat(row.lead_mask)) ^ Splat(row.lead)) |
+                                 ((middle & Splat(0xFC)) ^ Splat(row.prefix)) | (eight & Bit(last));
+      inert |= Equal(objections, _mm256_setzero_si256()) << at;
+    }
+    return inert;
+  }
+};
+
+RX_AVX2 [[gnu::flatten]] Hits ScanAvx2(ScanState& state, std::string_view text, size_t begin) {
+  return ScanFiltered<Avx2>(state, text, begin);
 }
 
 // A constant in memory. GCC would otherwise broadcast it from a register in every block.
@@ -293,6 +368,7 @@ void Roles::Set(int32_t code_point, Role role) {
     if (role == Role::kAlways && code_point != 0) AddByte(ascii, code_point);
   } else if (role != Role::kInert) {
     packed[code_point / 4] |= static_cast<int>(role) << (code_point % 4 * 2);
+    if (code_point < 0x10000) active[code_point / 8] |= 1 << code_point % 8;
     AddByte(leads, LeadByte(code_point));
   }
 }
