@@ -83,7 +83,7 @@ def _pool_columns(
         repack(tf.reshape(tf.experimental.numpy.moveaxis(flat, 0, -1), [-1]), copies)
         for flat in (along.values, *weighted)
     )
-    pooled = embedding_bag(params, ids, *weights or [None], combiner, name)
+    pooled = embedding_bag(params, ids, weights[0] if weights else None, combiner, name)
     row_count = tf.cast(rows.nrows(), tf.int64)
     item = tf.shape(pooled, tf.int64)[1:]
     pooled = tf.reshape(pooled, tf.concat([shape[1:], [row_count], item], 0))

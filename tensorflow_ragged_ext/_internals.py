@@ -4,7 +4,7 @@ The public ways to take a RaggedTensor apart and to build one cost ten times as 
 kernel, so the fields are read and written directly. A build fits one TensorFlow minor version.
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import tensorflow as tf
 from tensorflow.python.eager import tape
@@ -12,7 +12,7 @@ from tensorflow.python.framework.auto_control_deps_utils import register_read_on
 
 __all__ = ["register_read_only_resource_op"]
 
-Partition = tf.experimental.RowPartition
+Partition: TypeAlias = tf.experimental.RowPartition
 _Ragged = tf.RaggedTensor
 _new = object.__new__
 

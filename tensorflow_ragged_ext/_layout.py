@@ -1,6 +1,6 @@
 """Passes whole ragged tensors to ops, and brings several of them to one ragged shape."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import tensorflow as tf
@@ -41,6 +41,25 @@ class Operands:
             if splits.dtype is not tf.int32:
                 return tf.int64
         return tf.int32 if self.splits else tf.int64
+
+    def run(
+        self,
+        op: Callable[..., Any],
+        rank: int,
+        splits_dtype: tf.DType | None = None,
+        **options: Any,
+    ) -> tuple[Any, list[Partition]]:
+        """Calls an op whose result has `rank` partitions, and returns its values and those."""
+        values, splits, lengths = op(
+            self.values,
+            self.splits,
+            ragged_ranks=self.ragged_ranks,
+            row_lengths=self.row_lengths,
+            ragged_rank=rank,
+            Toutput_splits=splits_dtype or self.splits_dtype,
+            **options,
+        )
+        return values, result_partitions(splits, lengths)
 
 
 def result_partitions(splits: list[tf.Tensor], uniform_lengths: tf.Tensor) -> list[Partition]:
@@ -120,19 +139,8 @@ def align(
     partitions = shared_partitions(tensors)
     if partitions and len(partitions) == rank and splits_dtype in (None, partitions[0].dtype):
         return [unpack(tensor)[0] for tensor in tensors], partitions
-    operands = Operands(tensors)
-    values, splits, lengths = _native.align(
-        operands.values,
-        operands.splits,
-        ragged_ranks=operands.ragged_ranks,
-        row_lengths=operands.row_lengths,
-        ragged_rank=rank,
-        Toutput_splits=splits_dtype or operands.splits_dtype,
-        broadcast=False,
-        function=function,
-        operand_names=list(named),
-    )
-    return values, result_partitions(splits, lengths)
+    options = {"broadcast": False, "function": function, "operand_names": list(named)}
+    return Operands(tensors).run(_native.align, rank, splits_dtype, **options)
 
 
 def align_outer(

@@ -9,7 +9,7 @@ import tensorflow as tf
 from tensorflow_ragged_ext import _native
 from tensorflow_ragged_ext._arguments import AnyTensor, TensorLike, convert, has_dtype
 from tensorflow_ragged_ext._internals import Partition, repack, static_shape, unpack
-from tensorflow_ragged_ext._layout import Operands, result_partitions, shared_partitions
+from tensorflow_ragged_ext._layout import Operands, shared_partitions
 
 _PYTHON_SCALARS = (bool, int, float, complex, str, bytes)
 
@@ -68,17 +68,8 @@ def _align(
         if all(_surely_same_shape(flat, values[0]) for flat in values[1:]):
             return values, partitions
     operands = Operands(tensors)
-    values, splits, lengths = _native.align(
-        operands.values,
-        operands.splits,
-        ragged_ranks=operands.ragged_ranks,
-        row_lengths=operands.row_lengths,
-        ragged_rank=max(operands.ragged_ranks),
-        Toutput_splits=operands.splits_dtype,
-        operand_names=[] if places[-1] < len(places) else [f"operands[{i}]" for i in places],
-        name=name,
-    )
-    return values, result_partitions(splits, lengths)
+    names = [] if places[-1] < len(places) else [f"operands[{i}]" for i in places]
+    return operands.run(_native.align, max(operands.ragged_ranks), operand_names=names, name=name)
 
 
 def _surely_same_shape(a: tf.Tensor, b: tf.Tensor) -> bool:

@@ -39,7 +39,7 @@ def slice_rows(
     if not partitions:
         axis = positive_axis("slice_rows", "input", tensor, -1)
         if axis == 0 or all(_is_scalar(bound) for bound in bounds.values()):
-            return _slice_dense(tensor, *bounds.values(), name)
+            return _slice_dense(tensor, bounds["start"], bounds["stop"], name)
         (values,), partitions = align("slice_rows", {"input": tensor}, axis)
     outer = partitions[:-1]
     for key, bound in bounds.items():

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from tensorflow_ragged_ext import _native
@@ -33,11 +34,12 @@ def tile(input: TensorLike, multiples: TensorLike, name: str | None = None) -> A
     [[1, 2, 1, 2], [3, 3], [1, 2, 1, 2], [3, 3]]
     """
     operands = Operands([convert(input)])
-    if not tf.executing_eagerly():
+    if type(multiples) is list and all(type(m) is int and 0 <= m < 2**63 for m in multiples):
+        multiples = np.array(multiples, np.int64)  # Ops convert an array much faster than a list.
+    else:
         multiples = to_int64("tile", "multiples", multiples)
-        _refuse_negative(multiples)
-    elif not (type(multiples) is list and all(type(m) is int and m < 2**63 for m in multiples)):
-        multiples = to_int64("tile", "multiples", multiples)
+        if not tf.executing_eagerly():
+            _refuse_negative(multiples)
     values, splits, lengths = _native.tile(
         operands.values[0],
         operands.splits,
@@ -72,7 +74,15 @@ def concat(
         tensors, rank = _surround(tensors, axis, prepend, append)
     operands = Operands(tensors)
     rank = max(rank, *operands.ragged_ranks)
-    return _join("concat", operands, axis, rank, name, prepend is not None, append is not None)
+    return _join(
+        "concat",
+        operands,
+        axis,
+        rank,
+        name=name,
+        prepend=prepend is not None,
+        append=append is not None,
+    )
 
 
 def stack(values: Any, axis: int = 0, name: str | None = None) -> AnyTensor:
@@ -90,8 +100,8 @@ def stack(values: Any, axis: int = 0, name: str | None = None) -> AnyTensor:
     place = axis + rank + 1 if axis < 0 else axis
     # The result has the ragged rank that tf.ragged.stack gives it.
     if rank == 0 or (place > own and place >= rank - 1):
-        return _join("stack", operands, axis, own, name)
-    return _join("stack", operands, axis, min(max(own, place, 1) + 1, rank), name)
+        return _join("stack", operands, axis, own, name=name)
+    return _join("stack", operands, axis, min(max(own, place, 1) + 1, rank), name=name)
 
 
 def _refuse_negative(multiples: Any) -> None:
@@ -134,26 +144,5 @@ def _surround(
     return tensors, rank
 
 
-def _join(
-    function: str,
-    operands: Operands,
-    axis: int,
-    rank: int,
-    name: str | None,
-    prepend: bool = False,
-    append: bool = False,
-) -> AnyTensor:
-    values, splits, lengths = _native.concat(
-        operands.values,
-        operands.splits,
-        ragged_ranks=operands.ragged_ranks,
-        row_lengths=operands.row_lengths,
-        ragged_rank=rank,
-        Toutput_splits=operands.splits_dtype,
-        axis=axis,
-        function=function,
-        prepend=prepend,
-        append=append,
-        name=name,
-    )
-    return repack(values, result_partitions(splits, lengths))
+def _join(function: str, operands: Operands, axis: int, rank: int, **options: Any) -> AnyTensor:
+    return repack(*operands.run(_native.concat, rank, axis=axis, function=function, **options))
