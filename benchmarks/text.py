@@ -93,7 +93,11 @@ def _in_graph(interface: str, form: str, texts: list[bytes]) -> Candidates:
         normalize = _function(library, form)
         if interface == "tf.function":
             return partial(tf.function(normalize, autograph=False), strings)
-        batches = iter(tf.data.Dataset.from_tensors(strings).repeat().map(normalize))
+        # Prefetching would let one candidate work during the other's turn.
+        options = tf.data.Options()
+        options.experimental_optimization.inject_prefetch = False
+        dataset = tf.data.Dataset.from_tensors(strings).repeat().map(normalize)
+        batches = iter(dataset.with_options(options))
         return lambda: next(batches)
 
     return {OURS: candidate(rx), TF_TEXT: candidate(tensorflow_text)}

@@ -153,4 +153,6 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
+    # A terminal that cannot show a script gets escapes instead.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     main()

@@ -90,7 +90,8 @@ class NormalizeKernel : public Kernel {
       tf::tstring* output = lazy.IfMade();
       size_t unreserved = 0;
       for (int64_t i = begin; i < end; ++i) {
-        const bool changed = normalizer.Run<kWithMap>(View(input[i]));
+        const size_t readable = input[i].type() == tf::tstring::SMALL ? kInlineBytes : 0;
+        const bool changed = normalizer.Run<kWithMap>(View(input[i]), readable);
         if constexpr (kWithMap) {
           if (changed) {
             Assign(BytesOf(maps[i]), normalizer.map(), Normalizer::kReadable);

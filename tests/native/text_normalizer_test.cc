@@ -205,7 +205,11 @@ void CheckText(const Reference& reference, const std::string& text, bool with_of
       Expect(!changed || normalizer.output() == expected, what + ", equals ICU", text);
     };
     check(normalizer.Run<false>(bytes));
-    check(normalizer.Run<true>(bytes));
+    const ExactBytes word(
+        text + std::string(Normalizer::kWordBytes - std::min(text.size(), Normalizer::kWordBytes),
+                           '\x81'));
+    check(normalizer.Run<true>(std::string_view(word).substr(0, text.size()),
+                               Normalizer::kWordBytes));
     if (expected == text) continue;
     if (isa == Isa::kScalar) map = normalizer.map();
     Expect(normalizer.map() == map, what + ", gives the same map", text);

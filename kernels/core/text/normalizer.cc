@@ -107,7 +107,7 @@ bool LacksTail(const char* begin, const char* end) {
 
 // The first chunk has been scanned, with the result `found`.
 template <bool kWithMap>
-bool Normalizer::Rewrite(std::string_view text, Hits found) {
+bool Normalizer::Rewrite(std::string_view text, size_t readable, Hits found) {
   CheckStringBytes(text.size(), "a string");
   cursor_ = {text.data(), output_buffer_.data(), map_buffer_.data() + sizeof(MapHeader)};
   std::string_view source = text;
@@ -115,23 +115,28 @@ bool Normalizer::Rewrite(std::string_view text, Hits found) {
   for (size_t chunk = 0; chunk < text.size(); chunk += kChunkBytes) {
     if (chunk > 0) found = scanner_.Scan(text, chunk);
     has_capitals |= found.ascii != 0;
-    if (found.wide == 0) continue;
-    if (source.data() == text.data()) {
+    const bool is_word = text.size() <= kWordBytes && readable >= kWordBytes;
+    if (source.data() == text.data() && (found.wide != 0 || is_word)) {
       char* const copy = source_buffer_.Room(source_buffer_.data(), text.size() + kPadding);
-      std::memcpy(copy, text.data(), text.size());
+      if (is_word) {
+        std::memcpy(copy, text.data(), kWordBytes);
+      } else {
+        std::memcpy(copy, text.data(), text.size());
+      }
       std::memset(copy + text.size(), 0, kPadding);
       source = {copy, text.size()};
       cursor_.copied = settled_ = copy;
     }
+    if (found.wide == 0) continue;
     const size_t blocks = BlocksInChunk(text, chunk);
     chunk_end_ = source.data() + chunk + blocks * kBlockBytes;
     RewriteChunk<kWithMap>(source.data() + chunk, blocks);
   }
-  return Finish<kWithMap>(source, has_capitals);
+  return Finish<kWithMap>(source, source.data() != text.data(), has_capitals);
 }
 
 // Makes room for the given bytes, and then for whatever RewriteChunk can write by itself.
-inline void Normalizer::MakeRoom(size_t output_bytes, size_t map_bytes) {
+[[gnu::always_inline]] inline void Normalizer::MakeRoom(size_t output_bytes, size_t map_bytes) {
   CheckStringBytes(cursor_.output - output_buffer_.data() + output_bytes, "a normalized string");
   const size_t ahead = std::max<std::ptrdiff_t>(chunk_end_ - cursor_.copied, 0);
   const size_t hits = std::min(ahead, kChunkBytes) / 2 + 2;
@@ -243,19 +248,25 @@ Normalizer::Piece Normalizer::Resolve(const char* hit) {
 
 // Capitals are lowered last, in one pass. They move no offset, so the map leaves them out.
 template <bool kWithMap>
-[[gnu::always_inline]] inline bool Normalizer::Finish(std::string_view text, bool has_capitals) {
+[[gnu::always_inline]] inline bool Normalizer::Finish(std::string_view text, bool padded,
+                                                      bool has_capitals) {
   if (cursor_.copied == text.data() && !has_capitals) return false;
   if constexpr (kWithMap) map_ = FinishMap(text.size(), map_buffer_.data(), cursor_.map);
   const size_t kept = text.data() + text.size() - cursor_.copied;
   const size_t size = cursor_.output - output_buffer_.data() + kept;
   CheckStringBytes(size, "a normalized string");
-  std::memcpy(output_buffer_.Room(cursor_.output, kept + kPadding), cursor_.copied, kept);
+  char* const rest = output_buffer_.Room(cursor_.output, kept + kPadding);
+  if (padded && kept <= kShortCopy) {
+    std::memcpy(rest, cursor_.copied, kShortCopy);
+  } else {
+    std::memcpy(rest, cursor_.copied, kept);
+  }
   if (has_capitals) LowerAscii(output_buffer_.data(), size);
   output_ = {output_buffer_.data(), size};
   return true;
 }
 
-template bool Normalizer::Rewrite<false>(std::string_view, Hits);
-template bool Normalizer::Rewrite<true>(std::string_view, Hits);
+template bool Normalizer::Rewrite<false>(std::string_view, size_t, Hits);
+template bool Normalizer::Rewrite<true>(std::string_view, size_t, Hits);
 
 }  // namespace ragged_ext::text

@@ -29,12 +29,15 @@ class Normalizer {
   explicit Normalizer(const Form& form, Isa isa = ActiveIsa())
       : form_(form), scanner_(form.roles(), isa) {}
 
-  // Returns whether the text changed.
+  // Words are copied in one step where this much may be read from their start.
+  static constexpr size_t kWordBytes = 23;
+
+  // Returns whether the text changed. `readable` bytes may be read from its start, if that is more.
   template <bool kWithMap>
-  bool Run(std::string_view text) {
+  bool Run(std::string_view text, size_t readable = 0) {
     const Hits found = scanner_.Scan(text, 0);
     if ((found.ascii | found.wide) == 0 && text.size() <= kChunkBytes) return false;
-    return Rewrite<kWithMap>(text, found);
+    return Rewrite<kWithMap>(text, readable, found);
   }
 
   // The last run's result, if the text changed.
@@ -50,11 +53,11 @@ class Normalizer {
   };
 
   template <bool kWithMap>
-  bool Rewrite(std::string_view text, Hits found);
+  bool Rewrite(std::string_view text, size_t readable, Hits found);
   template <bool kWithMap>
   void RewriteChunk(const char* chunk, size_t blocks);
   template <bool kWithMap>
-  bool Finish(std::string_view text, bool has_capitals);
+  bool Finish(std::string_view text, bool padded, bool has_capitals);
   template <bool kWithMap>
   const char* RewriteSegment(const char* hit);
   void MakeRoom(size_t output_bytes, size_t map_bytes);
