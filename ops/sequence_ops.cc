@@ -136,6 +136,8 @@ REGISTER_OP("RaggedExt>Repeat")
     .SetShapeFn(Infer("repeat", [](const Inference& op) {
       const int64_t items = InferResized(op).values[0];
       CheckRepeats(op.Input("repeats"), items);
+      const std::optional<Dims> count = op.Input("repeats").empty() ? op.Constant(2) : std::nullopt;
+      if (count && (*count)[0] < 0) Fail("repeats must not be negative, but one is ", (*count)[0]);
     }));
 
 REGISTER_OP("RaggedExt>SliceGrad").UNDOING(.Input("start: int64").Input("stop: int64"));

@@ -146,19 +146,22 @@ def _pack(op: tf.Operation, gradient: Any, *_: Any) -> Gradients:
     sources = inputs[:count] + inputs[2 * count + 1 :]
     gradient = tf.convert_to_tensor(gradient)
     item = tf.shape(gradient, tf.int64)[2:]
-    several = [source.shape.rank == gradient.shape.rank - 1 for source in sources]
+    # A special value may be one item, with no dimension to count them.
     sizes = [
-        tf.shape(source, tf.int64)[0] if many else tf.constant(1, tf.int64)
-        for source, many in zip(sources, several, strict=True)
+        tf.where(
+            tf.rank(source) > tf.size(item), tf.pad(tf.shape(source, tf.int64), [[0, 1]])[0], 1
+        )
+        for source in sources
     ]
     # Number 0 is for default padding, which is all zeros.
     total = tf.add_n(sizes) + 1
     numbers = tf.split(tf.range(total), tf.stack([1, *sizes]))[1:]
-    given = (n if many else n[0] for n, many in zip(numbers[count:], several[count:], strict=True))
+    given = iter(numbers[count:])
     specials = [
         [next(given)] if op.get_attr(f"has_{name}") else []
-        for name in ("start", "separator", "end", "pad_value")
+        for name in ("start", "separator", "end")
     ]
+    specials.append([number[0] for number in given])
     options = attributes(op, "pad_left", "truncate_left")
     picked = _native.pack(
         numbers[:count], inputs[count : 2 * count], inputs[2 * count], *specials, **options
@@ -167,9 +170,11 @@ def _pack(op: tf.Operation, gradient: Any, *_: Any) -> Gradients:
     like = tf.zeros(tf.concat([[total], item], 0), tf.bool)
     sums = _add_up(lambda g: _native.take_grad(like, [], tf.reshape(picked, [-1]), [], g), flat)
     parts = [
-        part if many else tf.reduce_sum(part) if source.shape.rank == 0 else part[0]
-        for part, source, many in zip(
-            tf.split(sums, tf.stack([1, *sizes]))[1:], sources, several, strict=True
+        # A scalar stands for every element of its item.
+        tf.reshape(
+            tf.reduce_sum(part, tf.range(tf.where(tf.rank(source) == 0, tf.rank(part), 0))),
+            tf.shape(source, tf.int64),
         )
+        for part, source in zip(tf.split(sums, tf.stack([1, *sizes]))[1:], sources, strict=True)
     ]
     return [*parts[:count], *[None] * (count + 1), *parts[count:]]

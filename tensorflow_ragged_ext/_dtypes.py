@@ -6,13 +6,19 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tensorflow_ragged_ext._arguments import TENSOR_TYPES, AnyTensor, TensorLike, convert, has_dtype
+from tensorflow_ragged_ext._arguments import (
+    TENSOR_TYPES,
+    TF_TYPES,
+    AnyTensor,
+    TensorLike,
+    convert,
+    has_dtype,
+)
 from tensorflow_ragged_ext._internals import repack, unpack
 
 # Sets, because comparing two different dtypes is slow.
 FLOATS = frozenset({tf.float32, tf.float64, tf.float16, tf.bfloat16})
 _HOLD_SMALL_INTEGERS = FLOATS | {tf.int32, tf.int64}
-TF_TYPES = (*TENSOR_TYPES, tf.Variable)
 
 
 def cast(tensor: AnyTensor, dtype: tf.DType) -> AnyTensor:
@@ -24,18 +30,22 @@ def cast(tensor: AnyTensor, dtype: tf.DType) -> AnyTensor:
 
 def convert_as(function: str, name: str, value: TensorLike, dtype: tf.DType) -> AnyTensor:
     """Converts a Python or NumPy value to `dtype`, unless that would change what it means."""
-    if isinstance(value, TF_TYPES):
-        tensor = convert(value)
-    elif type(value) is int and -128 <= value <= 127 and dtype in _HOLD_SMALL_INTEGERS:
+    if type(value) is int and -128 <= value <= 127 and dtype in _HOLD_SMALL_INTEGERS:
         return tf.constant(value, dtype)
-    else:
-        if isinstance(value, np.ndarray | np.generic) and value.size:
-            value = value.tolist()
-        if dtype.is_integer:
-            _check_range(function, name, value, dtype)
-        tensor = convert(value, dtype)
-        if has_dtype(value):
-            tensor = cast(tensor, dtype)
+    adapts = not _holds_tensors(value)
+    if adapts and dtype.is_integer:
+        _check_range(function, name, value, dtype)
+    tensor = convert(value, dtype)
+    if (
+        adapts
+        and tensor.dtype is not dtype
+        and (_is_empty(tensor) or _kind(tensor.dtype) <= _kind(dtype) < _OTHER)
+    ):
+        values, partitions = unpack(tensor)
+        tensor = repack(
+            tf.zeros(values.shape, dtype) if _is_empty(tensor) else tf.cast(values, dtype),
+            partitions,
+        )
     if tensor.dtype is not dtype:
         raise TypeError(
             f"{function}: {name} has dtype {tensor.dtype.name}, but must have dtype {dtype.name}"
@@ -43,24 +53,46 @@ def convert_as(function: str, name: str, value: TensorLike, dtype: tf.DType) -> 
     return tensor
 
 
+def _holds_tensors(value: TensorLike) -> bool:
+    leaves = tf.nest.flatten(value) if isinstance(value, list | tuple) else [value]
+    return any(issubclass(kind, TF_TYPES) for kind in set(map(type, leaves)))
+
+
+def _is_empty(tensor: AnyTensor) -> bool:
+    return bool(unpack(tensor)[0].shape.num_elements() == 0)
+
+
+_OTHER = 3
+
+
+def _kind(dtype: tf.DType) -> int:
+    """Integers, floats and complex numbers, each of which can stand for the ones before."""
+    return [dtype.is_integer, dtype.is_floating, dtype.is_complex, True].index(True)
+
+
 def _check_range(function: str, name: str, value: Any, dtype: tf.DType) -> None:
     # TensorFlow would wrap these around.
-    for number in tf.nest.flatten(value):
-        if isinstance(number, int) and not dtype.min <= number <= dtype.max:
-            raise TypeError(f"{function}: {name} holds {number}, which {dtype.name} cannot")
+    for leaf in tf.nest.flatten(value):
+        numbers = [leaf] if type(leaf) is int else []
+        if isinstance(leaf, np.ndarray | np.generic) and leaf.dtype.kind in "iu" and leaf.size:
+            numbers = [int(np.min(leaf)), int(np.max(leaf))]
+        for number in numbers:
+            if not dtype.min <= number <= dtype.max:
+                raise TypeError(f"{function}: {name} holds {number}, which {dtype.name} cannot")
 
 
 def convert_all(function: str, name: str, operands: Sequence[TensorLike]) -> list[AnyTensor]:
-    """Converts operands to one dtype. Floats are promoted, and Python values follow the rest."""
-    if operands and all(
-        isinstance(o, TENSOR_TYPES) and o.dtype is operands[0].dtype for o in operands
-    ):
-        return list(operands)
-    typed = {i: convert(operand) for i, operand in enumerate(operands) if has_dtype(operand)}
+    """Converts operands to one dtype: that of the tensors, or else the arrays, floats promoted."""
     if not operands:
         raise ValueError(f"{function}: there are no operands")
+    if all(isinstance(o, TENSOR_TYPES) and o.dtype is operands[0].dtype for o in operands):
+        return list(operands)
+    decides = _holds_tensors if any(map(_holds_tensors, operands)) else has_dtype
+    typed = {i: convert(operand) for i, operand in enumerate(operands) if decides(operand)}
     if not typed:
-        dtype = _guess_dtype([convert(operand) for operand in operands])
+        # An empty list converts to float32, which says nothing about the others.
+        dtypes = [t.dtype for t in map(convert, operands) if not _is_empty(t)]
+        dtype = max(dtypes, key=lambda d: (_kind(d), d.size), default=tf.float32)
     else:
         first = next(iter(typed))
         dtype = typed[first].dtype
@@ -77,12 +109,6 @@ def convert_all(function: str, name: str, operands: Sequence[TensorLike]) -> lis
         cast(typed[i], dtype) if i in typed else convert_as(function, f"{name}[{i}]", value, dtype)
         for i, value in enumerate(operands)
     ]
-
-
-def _guess_dtype(tensors: list[AnyTensor]) -> tf.DType:
-    # An empty list converts to float32, which says nothing about the others.
-    dtypes = [t.dtype for t in tensors if unpack(t)[0].shape.num_elements() != 0]
-    return max(dtypes, key=lambda d: (d.is_complex, d.is_floating, d.size), default=tf.float32)
 
 
 def promote(a: tf.DType, b: tf.DType) -> tf.DType:
@@ -107,6 +133,20 @@ def to_int64(function: str, name: str, value: TensorLike) -> Any:
     if type(value) is int:
         return max(-(2**63) + 1, min(value, 2**63 - 1))
     return cast(to_indices(function, name, value), tf.int64)
+
+
+def as_places(function: str, places: tf.Tensor, dtype: Any) -> tf.Tensor:
+    if places.dtype is not dtype and tf.as_dtype(dtype) not in (tf.int32, tf.int64):
+        raise TypeError(f"{function}: places must be int32 or int64, not {dtype!r}")
+    return cast(places, dtype)
+
+
+def require_dense(function: str, name: str, value: Any) -> Any:
+    if isinstance(value, tf.RaggedTensor):
+        raise ValueError(
+            f"{function}: {name} must be dense, but is ragged with shape {value.shape}"
+        )
+    return value
 
 
 def by_parts(linear: Callable[..., Any], *tensors: tf.Tensor) -> Any:

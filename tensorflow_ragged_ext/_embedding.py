@@ -38,6 +38,8 @@ def embedding_bag(
     weighted = []
     if weights is not None:
         weights = convert_as(function, "weights", weights, params.dtype)
+        if weights.shape.rank == 0:
+            raise ValueError(f"{function}: weights is a scalar, but needs the shape of ids")
         rank = max(ragged_rank(ids), ragged_rank(weights))
         if rank > 0:
             (ids, weights), partitions = align(function, {"ids": ids, "weights": weights}, rank)

@@ -143,6 +143,16 @@ def align(
     return Operands(tensors).run(_native.align, rank, splits_dtype, **options)
 
 
+def checked(function: str, name: str, tensor: AnyTensor) -> AnyTensor:
+    """The tensor with its row splits checked, for TensorFlow's own ops, which trust them."""
+    rank = ragged_rank(tensor)
+    if rank == 0:
+        return tensor
+    options = {"broadcast": False, "function": function, "operand_names": [name]}
+    (values,), partitions = Operands([tensor]).run(_native.align, rank, **options)
+    return repack(values, partitions)
+
+
 def align_outer(
     function: str, named: dict[str, AnyTensor], rank: int
 ) -> tuple[list[tuple[tf.Tensor, Partition]], list[Partition]]:

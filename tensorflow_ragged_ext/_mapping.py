@@ -2,16 +2,21 @@
 
 import inspect
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import tensorflow as tf
 
 from tensorflow_ragged_ext import _native
-from tensorflow_ragged_ext._arguments import AnyTensor, TensorLike, convert, has_dtype
+from tensorflow_ragged_ext._arguments import (
+    PYTHON_SCALARS,
+    AnyTensor,
+    TensorLike,
+    convert,
+    has_dtype,
+)
 from tensorflow_ragged_ext._internals import Partition, repack, static_shape, unpack
 from tensorflow_ragged_ext._layout import Operands, shared_partitions
-
-_PYTHON_SCALARS = (bool, int, float, complex, str, bytes)
 
 
 def map_values(fn: Callable[..., Any], *operands: TensorLike, name: str | None = None) -> Any:
@@ -33,7 +38,9 @@ def map_values(fn: Callable[..., Any], *operands: TensorLike, name: str | None =
     values, partitions = _align(tensors, places, name)
     for place, flat in zip(places, values, strict=False):
         arguments[place] = flat
-    model = next((flat for flat in values if static_shape(flat) is not None), values[0])
+    model = next((flat for flat in values if static_shape(flat) is not None), None)
+    if model is None:  # Any of them may turn out to be a scalar.
+        model = tf.zeros(reduce(tf.broadcast_dynamic_shape, map(tf.shape, values)), tf.bool)
     try:
         result = fn(*arguments)
     except TypeError:
@@ -46,17 +53,22 @@ def map_values(fn: Callable[..., Any], *operands: TensorLike, name: str | None =
 
 def _convert(operands: tuple[TensorLike, ...]) -> list[Any]:
     """Python scalars stay as they are, so that they take whatever dtype `fn` needs."""
-    hint = None
-    if any(isinstance(operand, list | tuple) for operand in operands):
-        typed = (convert(operand).dtype for operand in operands if has_dtype(operand))
-        hint = next((d for d in typed if d.is_floating or d is tf.int64), None)
-    return [o if type(o) in _PYTHON_SCALARS else convert(o, hint) for o in operands]
+    arguments = [o if type(o) in PYTHON_SCALARS else convert(o) for o in operands]
+    for i, operand in enumerate(operands):
+        if isinstance(operand, list | tuple) and not has_dtype(operand):
+            dtypes = [arguments[j].dtype for j, other in enumerate(operands) if has_dtype(other)]
+            # A list's numbers take another operand's precision, but never its kind.
+            if arguments[i].dtype.is_floating:
+                arguments[i] = convert(operand, next((d for d in dtypes if d.is_floating), None))
+            elif arguments[i].dtype is tf.int32 and tf.int64 in dtypes and tf.int32 not in dtypes:
+                arguments[i] = convert(operand, tf.int64)
+    return arguments
 
 
 def _is_scalar(argument: Any) -> bool:
     if isinstance(argument, tf.RaggedTensor):
         return False
-    return type(argument) in _PYTHON_SCALARS or static_shape(argument) == ()
+    return type(argument) in PYTHON_SCALARS or static_shape(argument) == ()
 
 
 def _align(

@@ -1,10 +1,13 @@
 """Reductions across rows, on TensorFlow's own ops, with the same meaning as those within rows."""
 
+import math
+
 import tensorflow as tf
 
 from tensorflow_ragged_ext._arguments import AnyTensor, with_flat_values
 from tensorflow_ragged_ext._dtypes import cast
 from tensorflow_ragged_ext._internals import unpack
+from tensorflow_ragged_ext._layout import checked
 
 
 def _flat(tensor: AnyTensor) -> tf.Tensor:
@@ -12,6 +15,8 @@ def _flat(tensor: AnyTensor) -> tf.Tensor:
 
 
 def _widened(tensor: AnyTensor) -> AnyTensor:
+    if tensor.dtype is tf.bool:
+        return cast(tensor, tf.int32)
     return cast(tensor, tf.float32) if tensor.dtype in (tf.float16, tf.bfloat16) else tensor
 
 
@@ -37,6 +42,7 @@ def reduce(
     fill: list[tf.Tensor],
 ) -> AnyTensor:
     with tf.name_scope(name or function):
+        tensor = checked(function, "input_tensor", tensor)
         values = _flat(_widened(tensor))
         ones = with_flat_values(tensor, tf.ones_like(values, tf.int64))
         counts = tf.reduce_sum(ones, axes, keepdims)
@@ -52,6 +58,13 @@ def reduce(
             result = mean(values)
         else:
             result = _flat(getattr(tf, function)(with_flat_values(tensor, values), axes, keepdims))
+        if function in ("reduce_max", "reduce_min") and values.dtype.is_floating:
+            # TensorFlow starts from the last finite number, so it never gives the infinity beyond.
+            start = tf.constant(-math.inf if function == "reduce_max" else math.inf, values.dtype)
+            others = _reduce_flat(
+                "reduce_sum", tensor, tf.cast(tf.not_equal(values, start), tf.int64), axes
+            )
+            result = tf.where(tf.reshape(others, tf.shape(result)) > 0, result, start)
         empty = fill[0] if fill else tf.zeros([], tensor.dtype)
         filled = tf.where(_flat(counts) > 0, tf.cast(result, tensor.dtype), empty)
         return with_flat_values(counts, filled)
@@ -59,6 +72,7 @@ def reduce(
 
 def softmax(function: str, tensor: AnyTensor, axis: int, name: str | None) -> AnyTensor:
     with tf.name_scope(name or function):
+        tensor = checked(function, "logits", tensor)
         values = _flat(_widened(tensor))
         peaks = tf.stop_gradient(_reduce_flat("reduce_max", tensor, values, [axis]))
         shifted = values - _spread(peaks, tensor, [axis])
@@ -70,5 +84,8 @@ def softmax(function: str, tensor: AnyTensor, axis: int, name: str | None) -> An
 def cumsum(
     tensor: AnyTensor, axis: int, exclusive: bool, reverse: bool, name: str | None
 ) -> AnyTensor:
+    tensor = checked("cumsum", "x", tensor)
+    if _flat(tensor).shape.num_elements() == 0:
+        return tensor
     sums = _flat(tf.cumsum(_widened(tensor), axis, exclusive, reverse, name))
     return with_flat_values(tensor, tf.cast(sums, tensor.dtype))

@@ -2,9 +2,11 @@
 
 from typing import Any, NamedTuple
 
+import tensorflow as tf
+
 from tensorflow_ragged_ext import _native
 from tensorflow_ragged_ext._arguments import AnyTensor, TensorLike
-from tensorflow_ragged_ext._dtypes import convert_all, convert_as, to_int64
+from tensorflow_ragged_ext._dtypes import convert_all, convert_as, require_dense, to_int64
 from tensorflow_ragged_ext._internals import repack
 from tensorflow_ragged_ext._layout import align_outer, ragged_rank
 from tensorflow_ragged_ext._structure import as_list
@@ -40,6 +42,13 @@ def pack(
     """
     tensors = convert_all("pack", "segments", as_list(segments))
     named = {f"segments[{i}]": tensor for i, tensor in enumerate(tensors)}
+    for key, tensor in named.items():
+        if isinstance(tensor, tf.Tensor) and tensor.shape.rank in (0, 1):
+            raise ValueError(
+                f"pack: {key} has shape {tensor.shape}, but needs a batch of rows; a list is the "
+                "list of segments, so one segment as nested lists goes inside another list"
+            )
+    dtype = tensors[0].dtype
     parts, outer = align_outer("pack", named, max(1, *map(ragged_rank, tensors)))
     specials = {"start": start, "separator": separator, "end": end, "pad_value": pad_value}
     values, mask, segment_ids = _native.pack(
@@ -47,7 +56,9 @@ def pack(
         [partition.row_splits() for _, partition in parts],
         to_int64("pack", "length", length),
         *[
-            [] if value is None else [convert_as("pack", key, value, tensors[0].dtype)]
+            []
+            if value is None
+            else [require_dense("pack", key, convert_as("pack", key, value, dtype))]
             for key, value in specials.items()
         ],
         pad_left=_is_left("padding_side", padding_side),

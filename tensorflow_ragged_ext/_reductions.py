@@ -9,12 +9,13 @@ import tensorflow as tf
 from tensorflow_ragged_ext import _native, _outer_axes
 from tensorflow_ragged_ext._arguments import AnyTensor, TensorLike, convert
 from tensorflow_ragged_ext._axis import Along
-from tensorflow_ragged_ext._dtypes import FLOATS, by_parts, cast, convert_as
+from tensorflow_ragged_ext._dtypes import FLOATS, as_places, by_parts, cast, convert_as
 from tensorflow_ragged_ext._internals import unpack
 from tensorflow_ragged_ext._layout import known_rank, positive_axis
 
 _NATIVE = FLOATS | {tf.int32, tf.int64, tf.uint32, tf.uint64}
 _TAKE_COMPLEX = ("reduce_sum", "reduce_mean", "cumsum")
+_TAKE_BOOL = ("reduce_max", "reduce_min", "argmax", "argmin")
 
 
 def reduce_sum(
@@ -97,22 +98,32 @@ def reduce_variance(
     return _reduce("reduce_variance", _as_float(convert(input_tensor)), axis, keepdims, name, empty)
 
 
-def argmax(input: TensorLike, axis: int = 0, name: str | None = None) -> AnyTensor:
-    """The int64 place of each row's first largest value or NaN; -1 for an empty row.
+def argmax(
+    input: TensorLike,
+    axis: int | None = None,
+    output_type: tf.DType = tf.int64,
+    name: str | None = None,
+) -> AnyTensor:
+    """The place of each row's first largest value or NaN; -1 for an empty row.
 
     >>> rx.argmax([[3, 1, 2], [], [4, 5]], 1).numpy().tolist()
     [0, -1, 1]
     """
-    return _find_extreme("argmax", input, axis, name)
+    return _find_extreme("argmax", input, axis, output_type, name)
 
 
-def argmin(input: TensorLike, axis: int = 0, name: str | None = None) -> AnyTensor:
-    """The int64 place of each row's first smallest value or NaN; -1 for an empty row.
+def argmin(
+    input: TensorLike,
+    axis: int | None = None,
+    output_type: tf.DType = tf.int64,
+    name: str | None = None,
+) -> AnyTensor:
+    """The place of each row's first smallest value or NaN; -1 for an empty row.
 
     >>> rx.argmin([[3, 1, 2], [], [4, 5]], 1).numpy().tolist()
     [1, -1, 0]
     """
-    return _find_extreme("argmin", input, axis, name)
+    return _find_extreme("argmin", input, axis, output_type, name)
 
 
 def softmax(logits: TensorLike, axis: int | None = -1, name: str | None = None) -> AnyTensor:
@@ -146,6 +157,7 @@ def cumsum(
     [[100000000.0], [1.0, 3.0, 6.0]]
     """
     tensor = convert(x)
+    _check_dtype("cumsum", tensor.dtype)
     along = Along("cumsum", "x", tensor, axis)
     if along.flat_axis < 0:
         return _outer_axes.cumsum(tensor, along.axis, exclusive, reverse, name)
@@ -155,7 +167,7 @@ def cumsum(
             values, along.splits, along.flat_axis, bool(exclusive), bool(reverse), name=name
         )
 
-    return along.same_shape(_compute("cumsum", scan, along.values))
+    return along.same_shape(_compute(scan, along.values))
 
 
 def _as_float(tensor: AnyTensor) -> AnyTensor:
@@ -165,27 +177,34 @@ def _as_float(tensor: AnyTensor) -> AnyTensor:
     return cast(tensor, tf.float32 if tensor.dtype.size <= 2 else tf.float64)
 
 
-def _widened(function: str, values: tf.Tensor) -> tf.Tensor:
-    """The values in a dtype for which there are kernels."""
-    if values.dtype in _NATIVE:
-        return values
-    if values.dtype.is_integer or (values.dtype is tf.bool and function not in _TAKE_COMPLEX):
-        return tf.cast(values, tf.int32)
-    raise TypeError(f"{function}: the dtype {values.dtype.name} is not supported")
+def _check_dtype(function: str, dtype: tf.DType) -> None:
+    if dtype in _NATIVE or dtype.is_integer:
+        return
+    if not (
+        (dtype.is_complex and function in _TAKE_COMPLEX)
+        or (dtype is tf.bool and function in _TAKE_BOOL)
+    ):
+        raise TypeError(f"{function}: the dtype {dtype.name} is not supported")
 
 
-def _compute(function: str, op: Callable[..., tf.Tensor], *tensors: tf.Tensor) -> tf.Tensor:
+def _widened(values: tf.Tensor) -> tf.Tensor:
+    """Real values in a dtype for which there are kernels."""
+    return values if values.dtype in _NATIVE else tf.cast(values, tf.int32)
+
+
+def _compute(op: Callable[..., tf.Tensor], *tensors: tf.Tensor) -> tf.Tensor:
     dtype = tensors[0].dtype
     if dtype in _NATIVE:
         return op(*tensors)
-    if dtype.is_complex and function in _TAKE_COMPLEX:
+    if dtype.is_complex:
         return by_parts(op, *tensors)
-    return tf.cast(op(*[_widened(function, tensor) for tensor in tensors]), dtype)
+    return tf.cast(op(*map(_widened, tensors)), dtype)
 
 
 def _reduce(
     function: str, tensor: AnyTensor, axis: Any, keepdims: bool, name: str | None, empty: Any
 ) -> AnyTensor:
+    _check_dtype(function, tensor.dtype)
     is_default = type(empty) is int and empty == 0
     fill = [] if is_default else [convert_as(function, "empty", empty, tensor.dtype)]
     if type(axis) is not int:
@@ -207,7 +226,7 @@ def _reduce(
             values, along.splits, list(given), function, along.flat_axis, name=name
         )
 
-    return along.reduced(_compute(function, reduce_rows, along.values, *fill), keepdims)
+    return along.reduced(_compute(reduce_rows, along.values, *fill), keepdims)
 
 
 def _axes(function: str, tensor: AnyTensor, axis: Any) -> list[int] | None:
@@ -219,13 +238,15 @@ def _axes(function: str, tensor: AnyTensor, axis: Any) -> list[int] | None:
     return None if len(axes) == tensor.shape.rank else sorted(axes)
 
 
-def _find_extreme(function: str, input: TensorLike, axis: int, name: str | None) -> AnyTensor:
-    along = Along(function, "input", convert(input), axis)
+def _find_extreme(
+    function: str, input: TensorLike, axis: int | None, output_type: tf.DType, name: str | None
+) -> AnyTensor:
+    along = Along(function, "input", convert(input), 0 if axis is None else axis)
     along.require_inner(function)
-    values = _widened(function, along.values)
-    return along.reduced(
-        _native.find_extreme(values, along.splits, function, along.flat_axis, name=name)
-    )
+    _check_dtype(function, along.values.dtype)
+    values = _widened(along.values)
+    places = _native.find_extreme(values, along.splits, function, along.flat_axis, name=name)
+    return along.reduced(as_places(function, places, output_type))
 
 
 def _softmax(function: str, logits: TensorLike, axis: int | None, name: str | None) -> AnyTensor:

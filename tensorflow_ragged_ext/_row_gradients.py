@@ -5,7 +5,7 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_ragged_ext import _native
-from tensorflow_ragged_ext._copy_gradients import Gradients, leading, trailing
+from tensorflow_ragged_ext._copy_gradients import Gradients, attributes, leading, trailing
 from tensorflow_ragged_ext._dtypes import by_parts, cast
 from tensorflow_ragged_ext._internals import register_read_only_resource_op
 
@@ -37,7 +37,7 @@ class _Rows:
     def share(self, gradient: tf.Tensor, chosen: tf.Tensor) -> tf.Tensor:
         """Divides each row's gradient evenly among its chosen values."""
         flags = tf.cast(chosen, gradient.dtype)
-        shares = _divide(gradient, self.sum(cast(flags, _wide(flags.dtype))))
+        shares = _divide(gradient, self.sum(_widened(flags)))
         return tf.raw_ops.MulNoNan(x=self.spread(shares), y=flags)
 
 
@@ -49,8 +49,12 @@ def _with_rank_of(tensor: tf.Tensor, like: tf.Tensor) -> tf.Tensor:
 
 
 def _wide(dtype: tf.DType) -> tf.DType:
-    """Counts and sums of weights can overflow float16."""
+    """Half types would overflow in sums, and cancel in differences."""
     return tf.float64 if dtype is tf.float64 else tf.float32
+
+
+def _widened(tensor: tf.Tensor) -> tf.Tensor:
+    return cast(tensor, _wide(tensor.dtype))
 
 
 def _divide(tensor: tf.Tensor, divisor: tf.Tensor) -> tf.Tensor:
@@ -76,10 +80,12 @@ def _reduce(op: tf.Operation, gradient: Any) -> Gradients:
         result = rows.spread(gradient)
     elif function in ("reduce_max", "reduce_min"):
         result = rows.share(gradient, tf.equal(values, rows.spread(op.outputs[0])))
-    else:
+    elif function == "reduce_mean":
         result = rows.spread(gradient, mean=True)
-        if function == "reduce_variance":
-            result *= 2 * (values - rows.spread(rows.sum(values, "reduce_mean")))
+    else:
+        wide = _widened(values)
+        deviations = wide - rows.spread(rows.sum(wide, "reduce_mean"))
+        result = cast(deviations * rows.spread(2 * _widened(gradient), mean=True), values.dtype)
     gradients = leading(op, result)
     if op.get_attr("has_empty") and _wants_last(op):
         gradients[-1] = tf.reduce_sum(
@@ -96,16 +102,34 @@ def _spread(op: tf.Operation, gradient: Any) -> Gradients:
 
 @tf.RegisterGradient("RaggedExt>Softmax")
 def _softmax(op: tf.Operation, gradient: Any) -> Gradients:
-    rows, result, gradient = _Rows(op), op.outputs[0], tf.convert_to_tensor(gradient)
+    rows, result = _Rows(op), _widened(op.outputs[0])
+    gradient = _widened(tf.convert_to_tensor(gradient))
     if _function(op) == "softmax":
-        return leading(op, result * (gradient - rows.spread(rows.sum(gradient * result))))
-    return leading(op, gradient - tf.exp(result) * rows.spread(rows.sum(gradient)))
+        change = result * (gradient - rows.spread(rows.sum(gradient * result)))
+    else:
+        change = gradient - tf.exp(result) * rows.spread(rows.sum(gradient))
+    return leading(op, cast(change, rows.values.dtype))
 
 
 @tf.RegisterGradient("RaggedExt>Cumsum")
 def _cumsum(op: tf.Operation, gradient: Any) -> Gradients:
     rows, exclusive, reverse = _Rows(op), op.get_attr("exclusive"), op.get_attr("reverse")
     return leading(op, _native.cumsum(gradient, rows.splits, rows.axis, exclusive, not reverse))
+
+
+def _assert_unchanged(op: tf.Operation, rows: _Rows) -> Any:
+    """The forward pass keeps no embeddings, so the variable must still hold the ones it read."""
+    pooled, weights = op.outputs[0], list(op.inputs)[2 + len(rows.splits) :]
+    options = attributes(op, "T", "combiner", "axis")
+    again = _native.variable_embedding_bag(
+        op.inputs[0], rows.values, rows.splits, weights, **options
+    )
+    same = tf.reduce_all(tf.equal(again, pooled) | tf.math.is_nan(pooled))
+    message = (
+        "embedding_bag: params changed between the call and its gradient, which needs the old "
+        "values; pass tf.convert_to_tensor(params) to keep them"
+    )
+    return tf.debugging.Assert(same, [message])
 
 
 @tf.RegisterGradient("RaggedExt>VariableEmbeddingBag")
@@ -117,9 +141,10 @@ def _embedding_bag(op: tf.Operation, gradient: Any) -> Gradients:
     in_variable = params.dtype == tf.resource
 
     def embeddings() -> tf.Tensor:
-        if in_variable:
+        if not in_variable:
+            return tf.gather(params, ids)
+        with tf.control_dependencies([_assert_unchanged(op, rows)]):
             return tf.raw_ops.ResourceGather(resource=params, indices=ids, dtype=pooled.dtype)
-        return tf.gather(params, ids)
 
     def weigh(terms: tf.Tensor) -> tf.Tensor:
         return terms if weights is None else terms * _with_rank_of(weights, terms)
@@ -141,11 +166,11 @@ def _embedding_bag(op: tf.Operation, gradient: Any) -> Gradients:
         terms = rows.spread(gradient, plain_mean)
 
     shape_of = tf.raw_ops.VariableShape if in_variable else tf.raw_ops.Shape
-    shape = shape_of(input=params, out_type=tf.int64)
+    shape = shape_of(input=params, out_type=tf.int32)  # As tf.cond expects.
     # A function cannot return a tensor of the forward graph as it is.
     slices, indices = weigh(terms), tf.identity(ids)
     if not rows.splits:
-        slices = tf.reshape(slices, tf.concat([[tf.size(ids, tf.int64)], shape[1:]], 0))
+        slices = tf.reshape(slices, tf.concat([[tf.size(ids)], shape[1:]], 0))
         indices = tf.reshape(ids, [-1])
     gradients = leading(op, tf.IndexedSlices(slices, indices, shape))
     if weights is not None and _wants_last(op):

@@ -8,11 +8,13 @@ import tensorflow as tf
 
 from tensorflow_ragged_ext import _native
 from tensorflow_ragged_ext._arguments import AnyTensor, TensorLike, convert
-from tensorflow_ragged_ext._dtypes import to_indices, to_int64
+from tensorflow_ragged_ext._dtypes import require_dense, to_indices, to_int64
 from tensorflow_ragged_ext._internals import Partition, new_partition, repack, static_shape, unpack
 from tensorflow_ragged_ext._layout import (
+    Operands,
     align,
     align_outer,
+    checked,
     known_rank,
     positive_axis,
     ragged_rank,
@@ -38,19 +40,24 @@ def slice_rows(
     values, partitions = unpack(tensor)
     if not partitions:
         axis = positive_axis("slice_rows", "input", tensor, -1)
+        if axis == 0:
+            for key, bound in bounds.items():
+                if type(bound) is not int and bound.shape.rank:
+                    raise ValueError(f"slice_rows: input is one row, so {key} must be a scalar")
         if axis == 0 or all(_is_scalar(bound) for bound in bounds.values()):
             return _slice_dense(tensor, bounds["start"], bounds["stop"], name)
         (values,), partitions = align("slice_rows", {"input": tensor}, axis)
     outer = partitions[:-1]
     for key, bound in bounds.items():
-        if type(bound) is not int and outer and bound.shape.rank not in (0, 1):
+        if type(bound) is not int and outer and bound.shape.rank not in (None, 0, 1):
             named = {"the rows of input": rows_of(partitions), key: bound}
-            (_, bounds[key]), outer = align("slice_rows", named, len(outer), partitions[0].dtype)
-        elif isinstance(bound, tf.RaggedTensor):
-            raise ValueError(f"slice_rows: {key} is ragged, but needs one entry for each row")
-    values, splits = _native.slice_rows(
-        values, partitions[-1].row_splits(), *bounds.values(), name=name
-    )
+            (_, bounds[key]), outer = align("slice_rows", named, len(outer))
+        else:
+            require_dense("slice_rows", key, bound)
+    splits = partitions[-1].row_splits()
+    if outer and outer[0].dtype is not splits.dtype:
+        outer, splits = [p.with_dtype(tf.int64) for p in outer], tf.cast(splits, tf.int64)
+    values, splits = _native.slice_rows(values, splits, *bounds.values(), name=name)
     kept = resized(splits, partitions[-1], lambda n, a, b: len(range(n)[a:b]), *bounds.values())
     return repack(values, [*outer, kept])
 
@@ -79,10 +86,11 @@ def resized(
 class _Items:
     """A tensor cut off at `axis`: ragged items are replaced by their numbers until restored."""
 
-    def __init__(self, tensor: AnyTensor, axis: int) -> None:
-        values, partitions = unpack(tensor)
+    def __init__(self, function: str, name: str, tensor: AnyTensor, axis: int) -> None:
+        if ragged_rank(tensor) > axis:
+            tensor = checked(function, name, tensor)
+        self._values, partitions = unpack(tensor)
         self._inner = partitions[axis:]
-        self._items = repack(values, self._inner)
         self.tensor = tensor
         if self._inner:
             self.tensor = repack(tf.range(self._inner[0].nrows()), partitions[:axis])
@@ -90,15 +98,17 @@ class _Items:
     def restore(self, picked: tf.Tensor, outer: list[Partition]) -> AnyTensor:
         if not self._inner:
             return repack(picked, outer)
-        values, inner = unpack(tf.gather(self._items, picked))
-        if picked.shape[0] is not None:
-            inner[0].row_splits().set_shape([picked.shape[0] + 1])
-        dtype = outer[0].dtype if outer else inner[0].dtype
-        inner = [
-            new_partition(tf.cast(new.row_splits(), dtype), old.static_uniform_row_length)
-            for new, old in zip(inner, self._inner, strict=True)
-        ]
-        return repack(values, outer + inner)
+        partitions, dtype = list(outer), (outer or self._inner)[0].dtype
+        for partition in self._inner:
+            splits = partition.row_splits()
+            ranges = tf.ragged.range(
+                tf.gather(splits, picked), tf.gather(splits, picked + 1), row_splits_dtype=dtype
+            )
+            if picked.shape[0] is not None:
+                ranges.row_splits.set_shape([picked.shape[0] + 1])
+            partitions.append(new_partition(ranges.row_splits, partition.static_uniform_row_length))
+            picked = ranges.values
+        return repack(_native.take(self._values, [], picked, []), partitions)
 
 
 def _one_row(values: tf.Tensor) -> tf.Tensor:
@@ -136,7 +146,7 @@ def take_along_axis(
         return repack(
             _native.take(tensor, [], indices, [], axis=axis - rank, name=name), partitions
         )
-    items = _Items(tensor, axis)
+    items = _Items(function, "input", tensor, axis)
     if axis == 0:
         return items.restore(_native.take(items.tensor, [], indices, [], name=name), [])
     ((values, rows), (indices, picks)), outer = align_outer(
@@ -163,7 +173,7 @@ def boolean_mask(data: TensorLike, mask: TensorLike, name: str | None = None) ->
         raise ValueError("boolean_mask: mask must not be a scalar")
     data = convert(data)
     positive_axis("boolean_mask", "data", data, axis)
-    items = _Items(data, axis)
+    items = _Items("boolean_mask", "data", data, axis)
     if axis == 0:
         kept, _ = _native.mask(items.tensor, _one_row(items.tensor), mask, name=name)
         return items.restore(kept, [])
@@ -184,8 +194,8 @@ def repeat(
     [[3, 3, 1, 1], [], [5, 5]]
     """
     tensor, repeats = convert(input), to_int64("repeat", "repeats", repeats)
-    if axis is None:
-        tensor, axis = tf.reshape(unpack(tensor)[0], [-1]), 0
+    if axis is None or static_shape(unpack(tensor)[0]) == ():
+        tensor, axis = tf.reshape(unpack(tensor)[0], [-1]), axis or 0
     axis = positive_axis("repeat", "input", tensor, axis)
     rank = 0 if type(repeats) is int else known_rank("repeat", "repeats", repeats)
     if rank not in (0, 1, axis + 1):
@@ -196,7 +206,7 @@ def repeat(
     values, partitions = unpack(tensor)
     if axis > len(partitions) and rank < 2:
         return repack(_repeat_dense(values, repeats, axis - len(partitions), name), partitions)
-    items = _Items(tensor, axis)
+    items = _Items("repeat", "input", tensor, axis)
     if axis == 0:
         return items.restore(_repeat_dense(items.tensor, repeats, 0, name), [])
     values, partitions = unpack(items.tensor)
@@ -204,11 +214,11 @@ def repeat(
         named = {"input": items.tensor, "repeats": repeats}
         (values, repeats), partitions = align("repeat", named, axis)
     elif rank == 1 and static_shape(repeats) != (1,):
-        named = {
-            "input": repack(values, partitions[-1:]),
-            "repeats": tf.repeat(repeats[None], partitions[-1].nrows(), 0),
-        }
-        (values, repeats), _ = align("repeat", named, 1)
+        # As in map_values, the copies must fit each row, unless they turn out to be one count.
+        places = repack(tf.zeros(tf.shape(values)[:1], tf.bool), partitions[-1:])
+        copies = tf.repeat(repeats[None], partitions[-1].nrows(), 0)
+        options = {"function": "repeat", "operand_names": ["input", "repeats"]}
+        (_, repeats), _ = Operands([places, copies]).run(_native.align, 1, **options)
     values, splits = _native.repeat(values, partitions[-1].row_splits(), repeats, name=name)
     repeated = resized(splits, partitions[-1], lambda n, times: n * max(times, 0), repeats)
     return items.restore(values, [*partitions[:-1], repeated])

@@ -7,7 +7,7 @@ import tensorflow as tf
 from tensorflow_ragged_ext import _native
 from tensorflow_ragged_ext._arguments import AnyTensor, TensorLike, convert
 from tensorflow_ragged_ext._axis import Along
-from tensorflow_ragged_ext._dtypes import FLOATS, to_int64
+from tensorflow_ragged_ext._dtypes import FLOATS, as_places, to_int64
 from tensorflow_ragged_ext._internals import Partition, new_partition, repack, unpack
 from tensorflow_ragged_ext._layout import align, positive_axis
 from tensorflow_ragged_ext._selection import resized
@@ -49,8 +49,14 @@ def argsort(
     return along.same_shape(order)
 
 
-def top_k(input: TensorLike, k: TensorLike = 1, name: str | None = None) -> ValuesAndIndices:
-    """The `k` largest values of each innermost row, largest first, and their int32 places.
+def top_k(
+    input: TensorLike,
+    k: TensorLike = 1,
+    sorted: bool = True,
+    index_type: tf.DType = tf.int32,
+    name: str | None = None,
+) -> ValuesAndIndices:
+    """The `k` largest values of each innermost row, always largest first, and their places.
 
     >>> values, indices = rx.top_k([[3, 1, 2], [5]], 2)
     >>> values.to_list(), indices.to_list()
@@ -59,6 +65,7 @@ def top_k(input: TensorLike, k: TensorLike = 1, name: str | None = None) -> Valu
     tensor, k = _sortable("top_k", input), to_int64("top_k", "k", k)
     values, partitions = unpack(_with_rows("top_k", tensor))
     order, splits = _native.top_k(values, partitions[-1].row_splits(), k, name=name)
+    order = as_places("top_k", order, index_type)
     result = _picked(values, partitions, order, resized(splits, partitions[-1], min, k))
     if isinstance(tensor, tf.RaggedTensor):
         return result
@@ -70,8 +77,10 @@ def top_k(input: TensorLike, k: TensorLike = 1, name: str | None = None) -> Valu
     )
 
 
-def unique(input: TensorLike, name: str | None = None) -> ValuesAndIndices:
-    """The first occurrences in each innermost row, in order, and their int32 places.
+def unique(
+    input: TensorLike, out_idx: tf.DType = tf.int32, name: str | None = None
+) -> ValuesAndIndices:
+    """The first occurrences in each innermost row, in order, and their places.
 
     Items with dense dimensions are compared whole. All NaNs are equal.
 
@@ -82,7 +91,9 @@ def unique(input: TensorLike, name: str | None = None) -> ValuesAndIndices:
     tensor = _sortable("unique", input)
     values, partitions = unpack(_with_rows("unique", tensor))
     places, splits = _native.unique(values, partitions[-1].row_splits(), name=name)
-    result = _picked(values, partitions, places, new_partition(splits))
+    result = _picked(
+        values, partitions, as_places("unique", places, out_idx), new_partition(splits)
+    )
     if not isinstance(tensor, tf.RaggedTensor) and tensor.shape.rank == 1:
         return ValuesAndIndices(result.values.values, result.indices.values)
     return result

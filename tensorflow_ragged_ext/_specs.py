@@ -55,8 +55,10 @@ def infer_map_spec(
     """
     specs = as_list(specs)
     result = _trace(lambda operands: map_values(fn, *operands), specs)
-    for spec in tf.nest.flatten(result) if dimensions is not None else []:
-        given = list(dimensions or [])
+    if dimensions is None:
+        return result
+    given = [int(dimension) for dimension in dimensions]
+    for spec in tf.nest.flatten(result):
         expected = list(range(len(given) if spec.shape.rank is None else spec.shape.rank))
         if given != expected:
             raise ValueError(

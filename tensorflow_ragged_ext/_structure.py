@@ -6,14 +6,14 @@ import numpy as np
 import tensorflow as tf
 
 from tensorflow_ragged_ext import _native
-from tensorflow_ragged_ext._arguments import AnyTensor, TensorLike, convert
+from tensorflow_ragged_ext._arguments import TF_TYPES, AnyTensor, TensorLike, convert
 from tensorflow_ragged_ext._dtypes import (
     FLOATS,
-    TF_TYPES,
     cast,
     convert_all,
     convert_as,
     promote,
+    require_dense,
     to_int64,
 )
 from tensorflow_ragged_ext._internals import repack, static_shape
@@ -37,7 +37,7 @@ def tile(input: TensorLike, multiples: TensorLike, name: str | None = None) -> A
     if type(multiples) is list and all(type(m) is int and 0 <= m < 2**63 for m in multiples):
         multiples = np.array(multiples, np.int64)  # Ops convert an array much faster than a list.
     else:
-        multiples = to_int64("tile", "multiples", multiples)
+        multiples = require_dense("tile", "multiples", to_int64("tile", "multiples", multiples))
         if not tf.executing_eagerly():
             _refuse_negative(multiples)
     values, splits, lengths = _native.tile(

@@ -178,3 +178,52 @@ def test_a_variables_gradient_is_indexed_slices(wrap):
     for source in (table, weights):
         a, b = (tf.convert_to_tensor(tape.gradient(y, source)) for y in (ours, stock))
         np.testing.assert_allclose(a, b, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("function", "values", "dtype", "expected"),
+    [
+        (rx.reduce_variance, [256, 258], tf.bfloat16, [-1, 1]),
+        (rx.reduce_variance, [2048, 2050], tf.float16, [-1, 1]),
+        (rx.log_softmax, [0] * 70_000, tf.float16, [0] * 70_000),
+    ],
+    ids=["bfloat16", "float16", "long row"],
+)
+def test_half_gradients_are_computed_in_float32(function, values, dtype, expected):
+    x = tf.constant(values, dtype)
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        result = function(x, 0)
+    assert_equals(tape.gradient(result, x), expected, 0.01)
+
+
+def test_embedding_bag_under_a_condition():
+    table = tf.Variable(tf.ones([6, 1]))
+
+    @tf.function
+    def step(active):
+        with tf.GradientTape() as tape:
+            loss = tf.cond(
+                active,
+                lambda: tf.reduce_sum(rx.embedding_bag(table, IDS, None, "max")),
+                lambda: 0.0,
+            )
+        return tf.reduce_sum(tf.convert_to_tensor(tape.gradient(loss, table)))
+
+    assert [step(tf.constant(active)) for active in (True, False)] == [3, 0]
+
+
+def test_a_gradient_that_needs_the_old_table_says_so():
+    table = tf.Variable(tf.eye(6))
+    with tf.GradientTape(persistent=True) as tape:
+        largest, mean = (rx.embedding_bag(table, IDS, None, how) for how in ("max", "mean"))
+    table.assign_add(tf.ones([6, 6]))
+    assert tape.gradient(mean, table) is not None
+    with pytest.raises(tf.errors.InvalidArgumentError, match="params changed"):
+        tape.gradient(largest, table)
+
+
+def test_pack_with_values_of_unknown_rank():
+    gradient, x = gradient_of(LINEAR["pack"]), tf.ones([6, 2], tf.float64)
+    traced = tf.function(gradient, input_signature=[tf.TensorSpec(None, tf.float64)])
+    np.testing.assert_allclose(traced(x), gradient(x))

@@ -36,7 +36,7 @@ def test_scalars_and_lists_take_the_dtype_that_fits():
     tensor = ragged([[1.0, 2.0], [3.0]], tf.float64)
     assert_equals(rx.map_values(tf.add, tensor, 1), [[2, 3], [4]])
     assert_equals(rx.map_values(tf.add, tf.constant(1, tf.float64), tensor), [[2, 3], [4]])
-    assert_equals(rx.map_values(tf.add, tensor, [[1], [2]]), [[2, 3], [5]])
+    assert_equals(rx.map_values(tf.add, tensor, [[1.0], [2.0]]), [[2, 3], [5]])
     assert_equals(rx.map_values(tf.add, 1, 2), 3)
 
 

@@ -38,6 +38,8 @@ inf = np.inf
         (lambda: rx.reduce_sum([[1, 2], [3]], None, True), [[6]]),
         (lambda: rx.reduce_sum([[1j, 2], []], 1, empty=3j), [2 + 1j, 3j]),
         (lambda: rx.reduce_max([[True, False], []], 1), [True, False]),
+        (lambda: rx.reduce_max([[-inf], [-inf, 1.0]], 0), [-inf, 1]),
+        (lambda: rx.reduce_min([[True], [False, True]], 0), [False, True]),
         (lambda: rx.argmax([[3, 1, 2], [], [5, 4]], 1), [0, -1, 0]),
         (lambda: rx.softmax([[1.0, 5.0], [1.0]], 0), [[0.5, 1], [0.5]]),
         (lambda: rx.softmax([[-inf, 1e30], [-1e30]]), [[0, 1], [1]]),
