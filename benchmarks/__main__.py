@@ -25,7 +25,7 @@ def main() -> None:
         help="a regular expression for suite/job/input/interface; no page is written",
     )
     parser.add_argument("--threads", type=int, default=0, help="with --only; 0 uses every core")
-    parser.add_argument("--budget", type=float, default=0.07, help="seconds for each candidate")
+    parser.add_argument("--budget", type=float, default=0.05, help="seconds for each candidate")
     parser.add_argument("--results", type=Path, default=ROOT / "build/benchmark.jsonl")
     options = parser.parse_args()
     options.results.parent.mkdir(parents=True, exist_ok=True)

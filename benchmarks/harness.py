@@ -61,13 +61,20 @@ def measure(case: Case, budget: float) -> dict[str, float]:
     if case.meter:
         return {name: case.meter(job) for name, job in jobs.items()}
     expected = jobs[OURS]()
+    samples = {}
     for name, job in jobs.items():
+        start = time.perf_counter()
+        result = job()
+        samples[name] = [time.perf_counter() - start]
         if name not in (OURS, FLOOR):
-            case.check(expected, job())
+            case.check(expected, result)
+        # The first call warms up, unless it is too slow to repeat and traces nothing.
+        if samples[name][0] < 1 or name.partition("/")[0] not in ("Awkward", "Polars"):
+            del result
+            samples[name] = [_time(job, 1)]
     del expected
 
     rounds = 7
-    samples = {name: [_time(job, 1)] for name, job in jobs.items()}
     calls = {name: max(1, int(budget / rounds / times[0])) for name, times in samples.items()}
     for done in range(1, rounds):
         for name, job in jobs.items():

@@ -88,7 +88,7 @@ TEXT = [
         inverse=True,
     ),
     Target("Looking up offsets", "text/.*", _TEXT, 3, tags=("lookup",)),
-    Target("One thread", "text/.*", _TEXT, 2, "mean", threads=1),
+    Target("One thread", _PARAGRAPHS, _TEXT, 2, "mean", threads=1),
 ]
 WHOLE = [
     Target("Both example pipelines", "pipelines/.*", None, 5),

@@ -10,10 +10,10 @@ import tensorflow as tf
 
 from tensorflow_ragged_ext._arguments import AnyTensor, TensorLike
 from tensorflow_ragged_ext._internals import Partition, repack
-from tensorflow_ragged_ext._native import _op
+from tensorflow_ragged_ext._native import wrap_op
 from tensorflow_ragged_ext._text_arguments import MAP_DTYPES, OFFSET_DTYPES, STRING, unpack_as
 
-_find_offsets_op, _find_spans_op = _op("find_offsets"), _op("find_spans")
+_find_offsets_op, _find_spans_op = wrap_op("find_offsets"), _op("find_spans")
 
 
 class Spans(NamedTuple):
