@@ -11,7 +11,8 @@ int main() {
   tensorflow::OpRegistry::Global()->GetRegisteredOps(&ops);
   int found = 0;
   for (const tensorflow::OpDef& op : ops) {
-    if (op.name().rfind("RaggedExt>", 0) != 0) continue;
+    // An op with no output only carries a constant to Python, and never runs.
+    if (op.name().rfind("RaggedExt>", 0) != 0 || op.output_arg_size() == 0) continue;
     if (tensorflow::GetRegisteredKernelsForOp(op.name()).kernel_size() == 0) {
       std::cerr << op.name() << " has no kernel\n";
       return 1;
