@@ -4,8 +4,11 @@ TOOLS=$PWD/build/tools
 # Debian keeps ICU's tools in sbin.
 export PATH=$PWD/.venv/bin:$PATH:/usr/sbin
 export TF_CPP_MIN_LOG_LEVEL=${TF_CPP_MIN_LOG_LEVEL:-2}
+# CMake and pip would choose different names for one compiler, and ccache would then share nothing.
+export CXX=${CXX:-c++}
 if command -v ccache >/dev/null; then
-  export CMAKE_CXX_COMPILER_LAUNCHER=ccache
+  # Python sets LC_CTYPE for the builds that it starts, which would count as a difference.
+  export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_SLOPPINESS=locale
 fi
 
 # need_debian PACKAGE...: on other systems, the build says what is missing.
@@ -24,7 +27,7 @@ need_debian() {
 }
 
 need_toolchain() {
-  command -v "${CXX:-c++}" >/dev/null || need_debian g++
+  command -v "$CXX" >/dev/null || need_debian g++
   [ -n "${ICU_ROOT:-}" ] || need_debian libicu-dev
 }
 

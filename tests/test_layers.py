@@ -10,6 +10,7 @@ import tensorflow as tf
 
 import tensorflow_ragged_ext as rx
 from tests.layer_cases import CASES, FLOATS, IDS, VECTORS, assert_same, check_in_tf_data
+from tests.test_docs import assert_examples_pass
 
 each_case = pytest.mark.parametrize("case", CASES.values(), ids=CASES.keys())
 
@@ -26,6 +27,11 @@ def model_of(case):
 
 def test_every_layer_has_a_case():
     assert {case.layer for case in CASES.values()} == set(rx.layers.__all__)
+
+
+@pytest.mark.parametrize("name", rx.layers.__all__)
+def test_docstring_example(name):
+    assert_examples_pass(getattr(rx.layers, name).__doc__, name, {"rx": rx, "tf": tf})
 
 
 @each_case

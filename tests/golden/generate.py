@@ -1,0 +1,112 @@
+"""Writes this release's golden models, which every later release must load.
+
+usage: python -m tests.golden.generate
+"""
+
+import re
+import shutil
+from pathlib import Path
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+import tensorflow_ragged_ext as rx
+from tests.golden.replay import IDS, SCORES, WORDS, outputs_of
+
+GOLDEN = Path(__file__).parent
+
+
+def every_layer():
+    keras.utils.set_random_seed(0)
+    words = keras.Input([None], dtype="string", ragged=True, name="words")
+    ids = keras.Input([None], dtype="int32", ragged=True, name="ids")
+    text = rx.layers.CaseFold()(rx.layers.NormalizeText("NFD", strip_accents=True)(words))
+    doubled = rx.layers.Tile([1, 2])(ids)
+    outputs = {
+        "text": rx.layers.Concatenate(axis=1, prepend=b"<s>", append=["</s>"])(text),
+        "packed": rx.layers.Pack(6, start=5, separator=6, padding_side="left")([ids, doubled])[0],
+        "largest": rx.layers.Pool("max")(doubled),
+        "bag": rx.layers.EmbeddingBag(5, 3, "sqrtn")(ids),
+    }
+    return keras.Model({"words": words, "ids": ids}, outputs)
+
+
+def text_ops(words):
+    folded, maps = rx.case_fold_utf8_with_offsets_map(words)
+    tokens, starts, ends = rx.split_with_offsets(folded)
+    source_starts, source_ends = rx.find_source_spans(maps, starts, ends)
+    variants = rx.normalize_utf8_with_offsets_map(words, map_dtype=tf.variant).offsets_map
+    characters = rx.byte_to_char_offsets(words, source_ends)
+    return {
+        "normalized": rx.normalize_utf8(words, "NFKD"),
+        "tokens": tokens,
+        "source_starts": source_starts,
+        "source_offsets": rx.find_source_offsets(variants, ends),
+        "normalized_ends": rx.find_normalized_spans(maps, source_starts, source_ends)[1],
+        "characters": characters,
+        "bytes": rx.char_to_byte_offsets(words, characters),
+    }
+
+
+def differentiable_ops(table, ids, scores):
+    order = rx.argsort(scores)
+    return {
+        "tile": rx.tile(scores, [2, 2]),
+        "concat": rx.concat([scores, scores], 1, prepend=1.0),
+        "stack": rx.stack([scores, scores]),
+        "map": rx.map_values(tf.multiply, scores, rx.reduce_mean(scores, 1, keepdims=True)),
+        "slice": rx.slice_rows(scores, -2),
+        "mask": rx.boolean_mask(scores, ids > 1),
+        "repeat": rx.repeat(scores, 2, 1),
+        "take": rx.take_along_axis(scores, order),
+        "pack": rx.pack([scores], 3, end=9.0).values,
+        "variance": rx.reduce_variance(scores, 1),
+        "softmax": rx.softmax(scores),
+        "cumsum": rx.cumsum(scores, 1),
+        "sort": rx.sort(scores),
+        "top_k": rx.top_k(scores, 2)[0],
+        "variable_bag": rx.embedding_bag(table, ids, scores, "sum"),
+        "bag": rx.embedding_bag(table * 2, ids),
+    }
+
+
+def every_op():
+    module = tf.Module()
+    module.table = tf.Variable(tf.reshape(tf.range(10.0), [5, 2]))
+
+    def call(words, ids, scores):
+        with tf.GradientTape() as tape:
+            tape.watch(scores.values)
+            outputs = differentiable_ops(module.table, ids, scores)
+            parts = tf.nest.flatten(outputs, expand_composites=True)
+            loss = tf.add_n([tf.nn.l2_loss(part) for part in parts if part.dtype.is_floating])
+        gradients = tape.gradient(loss, [scores.values, module.table])
+        return {
+            **outputs,
+            **text_ops(words),
+            "argmax": rx.argmax(scores, 1),
+            "unique": rx.unique(ids)[0],
+            "gradients": [tf.convert_to_tensor(gradient) for gradient in gradients],
+        }
+
+    specs = [tf.RaggedTensorSpec([None, None], each.dtype) for each in (WORDS, IDS, SCORES)]
+    module.call = tf.function(call, input_signature=specs, autograph=False)
+    return module
+
+
+def generate(folder):
+    folder.mkdir(exist_ok=True)
+    model, module = every_layer(), every_op()
+    model.save(folder / "every_layer.keras")
+    rx.export_saved_model(model, folder / "exported")
+    tf.saved_model.save(module, folder / "every_op", signatures={})
+    np.savez_compressed(folder / "outputs.npz", **outputs_of(model, model, module.call))
+
+
+if __name__ == "__main__":
+    project = (GOLDEN.parents[1] / "pyproject.toml").read_text()
+    release = GOLDEN / re.search(r'^version = "(.*)"', project, re.M)[1]
+    shutil.rmtree(release, ignore_errors=True)
+    generate(release)
+    print(f"Wrote {release}")
