@@ -13,7 +13,7 @@ from tensorflow_ragged_ext._internals import Partition, repack
 from tensorflow_ragged_ext._native import wrap_op
 from tensorflow_ragged_ext._text_arguments import MAP_DTYPES, OFFSET_DTYPES, STRING, unpack_as
 
-_find_offsets_op, _find_spans_op = wrap_op("find_offsets"), _op("find_spans")
+_find_offsets_op, _find_spans_op = wrap_op("find_offsets"), wrap_op("find_spans")
 
 
 class Spans(NamedTuple):
