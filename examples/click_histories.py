@@ -70,8 +70,9 @@ def pipeline(
     users: Users, batch_size: int, prepare: Callable[[Clicks], tf.RaggedTensor] = recent_items
 ) -> tf.data.Dataset:
     """Yields batches of recent items and labels."""
-    batches = tf.data.Dataset.from_tensor_slices(users).batch(batch_size).cache()
-    # Batching ragged rows one at a time is slow, so do it once, now.
+    batches = tf.data.Dataset.from_tensor_slices(users).batch(batch_size)
+    # tf.data keeps a batch's ragged rows apart until a map joins them. Do that once, now.
+    batches = batches.map(lambda *batch: batch).cache()
     batches.reduce(0, lambda count, _: count + 1)
     return batches.map(
         lambda clicks, labels: (prepare(clicks), labels), num_parallel_calls=tf.data.AUTOTUNE
