@@ -14,7 +14,7 @@ import tensorflow_ragged_ext as rx
 from benchmarks import text_inputs
 from benchmarks.harness import OURS, Case, Job, assert_close
 from benchmarks.ragged_inputs import LARGE, MEDIUM, SMALL, Inputs, Shape, assert_same
-from benchmarks.ragged_jobs import _stock_pack
+from benchmarks.ragged_jobs import stock_pack
 from examples import click_histories, prepare_text
 
 STOCK, TF_TEXT = "TensorFlow", "TF Text"
@@ -70,7 +70,7 @@ def _ragged_layer_cases(shape: Shape) -> Iterator[Case]:
             lambda: [inputs().x.tf, inputs().y.tf],
         ),
         "Pack": (
-            lambda: {OURS: rx.layers.Pack(32, start=1, end=2), STOCK: _Stock(_stock_pack)},
+            lambda: {OURS: rx.layers.Pack(32, start=1, end=2), STOCK: _Stock(stock_pack)},
             lambda: inputs().ids.tf,
         ),
         "Pool": (

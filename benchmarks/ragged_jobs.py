@@ -42,7 +42,7 @@ def _scalar_items(shape: Shape) -> bool:
     return not shape.inner
 
 
-def _stock_pack(x: Any, length: int = 32) -> Any:
+def stock_pack(x: Any, length: int = 32) -> Any:
     edge = tf.ones([x.nrows(), 1], x.dtype)
     joined = tf.concat([edge, x[:, : length - 2], 2 * edge], 1)
     mask = tf.sequence_mask(joined.row_lengths(), length)
@@ -160,13 +160,13 @@ def jobs(inputs: Inputs) -> dict[str, Job]:
         "pack": Job(
             ("x",),
             lambda x: tuple(rx.pack(x, 32, start=1, end=2)),
-            _stock_pack,
+            stock_pack,
             takes=lambda shape: shape.plain and _numbers(shape),
         ),
         "pack ids": Job(
             ("ids",),
             lambda x: tuple(rx.pack(x, 32, start=1, end=2)),
-            _stock_pack,
+            stock_pack,
             others={"TF Text": _text_pack},
             takes=lambda shape: shape.plain and _floats(shape) and shape.rows <= 200_000,
         ),
