@@ -62,9 +62,13 @@ def measure(case: Case, budget: float) -> dict[str, float]:
         return {name: case.meter(job) for name, job in jobs.items()}
     expected = jobs[OURS]()
     samples = {}
-    for name, job in jobs.items():
+    for name, job in list(jobs.items()):
         start = time.perf_counter()
-        result = job()
+        try:
+            result = job()
+        except tf.errors.ResourceExhaustedError:
+            del jobs[name]  # Some stock ops pad every row to the longest.
+            continue
         samples[name] = [time.perf_counter() - start]
         if name not in (OURS, FLOOR):
             case.check(expected, result)

@@ -264,7 +264,7 @@ def jobs(inputs: Inputs) -> dict[str, Job]:
         table[f"arg{name}"] = _place_of_extreme(name, axis)
     if inputs.shape.huge:
         # To broadcast, stock TensorFlow pads every row to the longest, which memory cannot hold.
-        for name in ("map by row", "softmax", "log_softmax", "take_along_axis"):
+        for name in ("map by row", "softmax", "log_softmax", "take_along_axis", "boolean_mask"):
             table[name].stock = None
     return table
 

@@ -129,3 +129,20 @@ def test_a_million_calls_leave_memory_flat():
         before = resident_megabytes()
         loop(tf.constant(100_000))
     assert resident_megabytes() - before < 3
+
+
+@pytest.mark.parametrize(
+    ("dtype", "inner"), [(np.uint8, [5]), (np.complex128, []), (np.float32, [3])]
+)
+def test_results_too_large_for_the_cache(dtype, inner):
+    rng = np.random.default_rng(0)
+    item_bytes = np.dtype(dtype).itemsize * int(np.prod(inner))
+    lengths = rng.integers(0, 41, 700_000 // item_bytes)
+    lengths[1000:9000], lengths[77] = 0, 50_000
+    lengths = np.append(lengths, lengths[:10_000])
+    values = rng.integers(0, 256, [lengths.sum(), *inner]).astype(dtype)
+    rows = tf.RaggedTensor.from_row_lengths(values, lengths)
+    expected = tf.concat([rows, rows, rows], 1).values.numpy()
+    np.testing.assert_array_equal(rx.concat([rows, rows, rows], 1).values, expected)
+    np.testing.assert_array_equal(rx.tile(rows, [1, 3, *[1] * len(inner)]).values, expected)
+    np.testing.assert_array_equal(rx.repeat(rows, 3, 1).values, np.repeat(values, 3, 0))

@@ -12,6 +12,7 @@ namespace ragged_ext::RX_TARGET {
 constexpr int64_t kTaskWork = 512 << 10;
 constexpr int64_t kRowWork = 64;
 constexpr int64_t kMaxTasks = 256;
+constexpr int64_t kStreamedBytes = 24 << 20;
 
 // A reduction takes rows in chunks of 2^bits items, with vectors along or across the items.
 constexpr int kAlongChunkBits = 10;
@@ -228,11 +229,11 @@ void ForEachRunAdding(Context& context, const Splits& rows, int64_t width, const
 }
 
 template <class Unit, class Plan>
-[[gnu::noinline]] void CopyPartOfRow(const Plan& plan, int64_t row, int64_t row_start,
-                                     int64_t begin, int64_t end, Unit* out) {
-  if (begin >= end) return;
-  Writer<Unit> writer(out + begin, out + end);
-  Window<Writer<Unit>> window(writer, row_start - begin, end - begin);
+[[gnu::noinline]] void CopyPartOfRow(const Plan& plan, int64_t row, int64_t skipped, int64_t count,
+                                     Unit* out) {
+  if (count <= 0) return;
+  Writer<Unit> writer(out, out + count);
+  Window<Writer<Unit>> window(writer, -skipped, count);
   plan(row, window);
 }
 
@@ -244,18 +245,62 @@ template <class Unit, class Plan>
   VisitRows(rows, begin, end, [&](int64_t row) { plan(row, writer); }, DoNothing());
 }
 
+// Writes the units between two cuts, the first of them at `out`.
+template <class Unit, class Plan>
+[[gnu::noinline]] void CopyStretch(const Plan& plan, const Splits& rows, int64_t width, Cut from,
+                                   Cut to, Unit* out) {
+  const int64_t head = Least(rows[from.row + 1] * width, to.element) - from.element;
+  CopyPartOfRow(plan, from.row, from.element - rows[from.row] * width, head, out);
+  if (from.row == to.row) return;
+  const int64_t last = rows[to.row] * width - from.element;
+  CopyWholeRows(plan, rows, from.row + 1, to.row, out + head, out + last);
+  CopyPartOfRow(plan, to.row, 0, to.element - from.element - last, out + last);
+}
+
+#ifdef __x86_64__
+// CopyStretch for a result that no cache will hold. Blocks are built in the cache and streamed
+// out, which spares reading the memory that they replace.
+template <class Unit, class Plan>
+void StreamStretch(const Plan& plan, const Splits& rows, int64_t width, Cut from, Cut to,
+                   Unit* out) {
+  constexpr int64_t kBytes = 4096;
+  alignas(64) Unit block[kBytes / sizeof(Unit)];
+  while (from.element < to.element) {
+    const int64_t bytes = kBytes - reinterpret_cast<uintptr_t>(out) % kBytes;
+    const int64_t count = Least<int64_t>(DivideUp(bytes, sizeof(Unit)), to.element - from.element);
+    Cut next = to;
+    if (from.element + count < to.element) {
+      const int64_t item = (from.element + count) / width, last = Least(to.row, rows.rows - 1);
+      int64_t reach = 64;
+      while (from.row + reach < last && rows[from.row + reach] <= item) reach *= 4;
+      next = {rows.RowOf(item, from.row, Least(from.row + reach, last)), from.element + count};
+    }
+    const bool whole = bytes == kBytes && count * sizeof(Unit) == kBytes;
+    CopyStretch(plan, rows, width, from, next, whole ? block : out);
+    for (int i = 0; whole && i < kBytes / 16; ++i) {
+      _mm_stream_si128(reinterpret_cast<__m128i*>(out) + i, reinterpret_cast<__m128i*>(block)[i]);
+    }
+    from = next;
+    out += count;
+  }
+  _mm_sfence();
+}
+#endif
+
 // Runs plan(row, sink) for each row, which must come to rows.Length(row) * width units.
 template <class Unit, class Plan>
 void CopyUnits(Context& context, const Splits& rows, int64_t width, const Plan& plan, Unit* out) {
   if (rows.items == 0) return;
   ForEachStretch(context, rows, width, sizeof(Unit), [&](Cut from, Cut to) {
     if (from.row == rows.rows) return;
-    const int64_t second = Least(rows[from.row + 1] * width, to.element);
-    CopyPartOfRow(plan, from.row, rows[from.row] * width, from.element, second, out);
-    if (from.row == to.row) return;
-    const int64_t last = rows[to.row] * width;
-    CopyWholeRows(plan, rows, from.row + 1, to.row, out + second, out + last);
-    CopyPartOfRow(plan, to.row, last, last, to.element, out);
+#ifdef __x86_64__
+    // Long rows go to memcpy, which streams by itself.
+    const int64_t bytes = rows.items * width * sizeof(Unit);
+    if (bytes >= kStreamedBytes && bytes / rows.rows < 2048) {
+      return StreamStretch(plan, rows, width, from, to, out + from.element);
+    }
+#endif
+    CopyStretch(plan, rows, width, from, to, out + from.element);
   });
 }
 

@@ -11,8 +11,11 @@
 // Vectors never cross into code for another instruction set, so their calling convention is moot.
 #pragma GCC diagnostic ignored "-Wpsabi"
 
-#ifdef RX_FEATURES
+#ifdef __x86_64__
 #include <immintrin.h>
+#endif
+
+#ifdef RX_FEATURES
 #ifdef __clang__
 RX_PRAGMA(clang attribute push(__attribute__((target(RX_FEATURES))), apply_to = function))
 #else
