@@ -97,6 +97,24 @@ class Chunks {
     }
   }
 
+  // As Over, for one whole chunk. Four totals take turns, so that no step waits for the last.
+  template <class Source>
+  RX_HD static Total OverChunk(const Source& source, Place<N, kAlong> at) {
+    if constexpr (kAlong) {
+      const Combine combine;
+      const Lanes identity = Splat<N>(Combine::template Identity<T>());
+      Lanes totals[4] = {identity, identity, identity, identity};
+      at.count = N;
+      for (const int64_t end = at.item + kSize; at.item < end;) {
+        for (Lanes& total : totals) total = combine(total, Rounded(source(at))), at.item += N;
+      }
+      const Lanes total = combine(combine(totals[0], totals[1]), combine(totals[2], totals[3]));
+      return FoldLanes<T, N>(total, combine);
+    } else {
+      return Over(source, at, at.item + kSize);
+    }
+  }
+
   // Over, to the bit, for a row that `vectors` vectors of M lanes cover. All of them are read, so
   // that no branch depends on the row's length.
   template <int M, class Source>
@@ -160,7 +178,7 @@ class Chunks {
       const int64_t first = from_end ? self.rows[chunk.row + 1] - (chunk.number + 1) * kSize
                                      : start + chunk.number * kSize;
       const Place<N, kAlong> at{chunk.row, start, first, self.width, column, count};
-      Store<kResultLanes>(out + slot * self.width + column, Over(source, at, first + kSize), count);
+      Store<kResultLanes>(out + slot * self.width + column, OverChunk(source, at), count);
     };
     ForEachCell(context, Splits::Uniform(Slots(level), kSize), width, N, fill);
   }

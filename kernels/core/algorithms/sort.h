@@ -194,50 +194,46 @@ inline void TopK(Context& context, Rows input, DType dtype, int64_t k, Result& r
         sizeof(int32_t), result);
 }
 
-template <class Equal>
-void MarkFirsts(Context& context, Splits rows, const int32_t* order, int32_t* places,
-                uint8_t* is_first, Equal equal) {
+// Writes each item's place in its row, and whether it is the first of its kind there.
+template <class Keys>
+void MarkFirsts(Context& context, const Rows& input, Keys keys, int32_t* places,
+                uint8_t* is_first) {
+  const Splits rows = input.splits;
+  const int64_t width = rows.items > 0 ? input.width : 0;
+  const ColumnSorter<Keys> sorter = MakeSorter(context, input, keys, false);
+#ifdef RX_VECTOR_BYTES
+  if (Keys::kExact && width == 1) {
+    sorter.MakeKeys(context, 0);
+    return MarkFirstKeys(context, rows, sorter.keys, places, is_first);
+  }
+#endif
+  // A stable sort by all columns puts each item's first occurrence ahead of its equals.
+  int32_t* order = context.Scratch<int32_t>(rows.items);
+  if (width == 0)
+    ForEachItem(context, rows, [=] RX_HD(int64_t row, int64_t i) { order[i] = i - rows[row]; });
+  for (int64_t column = 0; column < width; ++column) {
+    // The passes take turns between the two arrays, and end in `order`.
+    const bool ends_in_order = (width - column) % 2 == 1;
+    const int32_t* before = column == 0 ? nullptr : ends_in_order ? places : order;
+    sorter.Sort(context, column, before, rows.longest, ends_in_order ? order : places);
+  }
   ForEachItem(context, rows, [=] RX_HD(int64_t row, int64_t i) {
     const int64_t start = rows[row], item = start + order[i];
-    is_first[item] = (i == start) | !equal(item, start + order[Most(i - 1, start)]);
+    const int64_t previous = start + order[Most(i - 1, start)];
+    int64_t column = 0;
+    while (column < width && keys.Equal(item * width + column, previous * width + column)) ++column;
+    is_first[item] = (i == start) | (column < width);
     places[i] = static_cast<int32_t>(i - start);
   });
 }
 
-// A stable sort by all columns puts each item's first occurrence ahead of its equals.
-template <class Keys>
-void UniqueOf(Context& context, const Rows& input, Keys keys, Result& result) {
-  const Splits rows = input.splits;
-  const int64_t width = rows.items > 0 ? input.width : 0;
-  int32_t* order = context.Scratch<int32_t>(rows.items);
-  int32_t* places = context.Scratch<int32_t>(rows.items);
-  uint8_t* is_first = context.Scratch<uint8_t>(rows.items);
-  const ColumnSorter<Keys> sorter = MakeSorter(context, input, keys, false);
-  for (int64_t column = 0; column < width; ++column) {
-    std::swap(order, places);
-    sorter.Sort(context, column, column > 0 ? places : nullptr, rows.longest, order);
-  }
-  if (Keys::kExact && width == 1) {
-    // Reading a key is cheaper than making it, but the sort may have overwritten them.
-    sorter.MakeKeys(context, 0);
-    const auto* made = sorter.keys;
-    MarkFirsts(context, rows, order, places, is_first,
-               [=] RX_HD(int64_t a, int64_t b) { return made[a] == made[b]; });
-  } else {
-    if (width == 0)
-      ForEachItem(context, rows, [=] RX_HD(int64_t row, int64_t i) { order[i] = i - rows[row]; });
-    MarkFirsts(context, rows, order, places, is_first, [=] RX_HD(int64_t a, int64_t b) {
-      int64_t column = 0;
-      while (column < width && keys.Equal(a * width + column, b * width + column)) ++column;
-      return column == width;
-    });
-  }
-  Mask(context, {places, rows, 1}, is_first, sizeof(int32_t), result);
-}
-
 inline void Unique(Context& context, Rows input, DType dtype, Result& result) {
   CheckPlacesFit(input.splits);
-  VisitKeys(input.data, dtype, [&](auto keys) { UniqueOf(context, input, keys, result); });
+  int32_t* places = context.Scratch<int32_t>(input.splits.items);
+  uint8_t* is_first = context.Scratch<uint8_t>(input.splits.items);
+  VisitKeys(input.data, dtype,
+            [&](auto keys) { MarkFirsts(context, input, keys, places, is_first); });
+  Mask(context, {places, input.splits, 1}, is_first, sizeof(int32_t), result);
 }
 
 }  // namespace ragged_ext::RX_TARGET

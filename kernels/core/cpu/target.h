@@ -25,6 +25,7 @@ RX_PRAGMA(GCC target(RX_FEATURES))
 
 #include "kernels/core/cpu/loops.h"
 #include "kernels/core/cpu/row_sort.h"
+#include "kernels/core/cpu/row_unique.h"
 #include "kernels/core/cpu/vectors.h"
 
 #include "kernels/core/algorithms/table.h"
