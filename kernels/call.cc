@@ -58,7 +58,32 @@ class TaskQueue {
   std::exception_ptr error_;
 };
 
+// Strings in plain bytes. TensorFlow's own buffer would first clear them all, on one thread.
+class StringBuffer final : public tf::TensorBuffer {
+ public:
+  explicit StringBuffer(const tf::Tensor& bytes) : TensorBuffer(bytes.data()), bytes_(bytes) {}
+  ~StringBuffer() override { std::destroy_n(base<tf::tstring>(), size() / sizeof(tf::tstring)); }
+
+  size_t size() const override { return bytes_.NumElements(); }
+  TensorBuffer* root_buffer() override { return this; }
+  void FillAllocationDescription(tf::AllocationDescription*) const override {}
+  bool GetAllocatedBytes(size_t*) const override { return false; }
+
+ private:
+  tf::Tensor bytes_;
+};
+
 }  // namespace
+
+tf::Tensor& Call::RawOutput(int index, absl::Span<const int64_t> dims) {
+  if (op_->expected_output_dtype(index) != tf::DT_STRING) return Output(index, dims);
+  tf::TensorShape shape;
+  Check(tf::TensorShape::BuildTensorShape(dims, &shape));
+  ScratchBytes(MultiplySizes(shape.num_elements(), sizeof(tf::tstring)));
+  tf::core::RefCountPtr<tf::TensorBuffer> buffer(new StringBuffer(scratch_.back()));
+  op_->set_output(index, tf::Tensor(tf::DT_STRING, shape, std::move(buffer)));
+  return *op_->mutable_output(index);
+}
 
 tf::Tensor& Call::Output(int index, absl::Span<const int64_t> dims) {
   tf::TensorShape shape;

@@ -25,6 +25,9 @@ class Call final : public Context {
   // Allocates an output in its declared dtype, refusing sizes that overflow or exceed memory.
   tf::Tensor& Output(int index, absl::Span<const int64_t> dims);
 
+  // As Output, but strings are not yet constructed: the caller must construct every one.
+  tf::Tensor& RawOutput(int index, absl::Span<const int64_t> dims);
+
   // Counts host memory that the call is about to take, and refuses more than the machine has:
   // Linux would grant it, and kill the process on first use.
   void Reserve(int64_t bytes);

@@ -19,7 +19,7 @@ void WriteSplits(Call& call, int index, const Splits& splits);
 class CopiedValues {
  public:
   CopiedValues(Call& call, int index, const Dims& dims)
-      : call_(call), tensor_(call.Output(index, dims)) {}
+      : call_(call), tensor_(call.RawOutput(index, dims)) {}
   CopiedValues(const CopiedValues&) = delete;
   ~CopiedValues();
 
