@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from tensorflow_ragged_ext import _native
 from tensorflow_ragged_ext._dtypes import by_parts
+from tensorflow_ragged_ext._internals import static_shape
 
 Gradients = list[Any]
 
@@ -139,42 +140,57 @@ _register_selection("Mask", "mask", "mask_grad")
 _register_selection("Repeat", "repeat", "repeat_grad")
 
 
+def _dims(tensor: tf.Tensor) -> Any:
+    """The shape, as Python integers where it is known: eagerly, each op costs more than it does."""
+    shape = static_shape(tensor)
+    return tf.shape(tensor, tf.int64) if shape is None or None in shape else shape
+
+
+def _prefixed(first: Any, dims: Any) -> Any:
+    return tf.concat([[first], dims], 0) if tf.is_tensor(dims) else [first, *dims]
+
+
+def _count_items(source: tf.Tensor, packed: tf.Tensor) -> Any:
+    """A special value may be one item, with no dimension to count them."""
+    if static_shape(source) is not None and static_shape(packed) is not None:
+        return _dims(source)[0] if len(source.shape) == len(packed.shape) - 1 else 1
+    first = tf.pad(tf.shape(source, tf.int64), [[0, 1]])[0]
+    return tf.where(tf.rank(source) == tf.rank(packed) - 1, first, 1)
+
+
+def _fit(sums: tf.Tensor, source: tf.Tensor) -> tf.Tensor:
+    """A scalar stands for every element of its item."""
+    if static_shape(source) == ():
+        return tf.reduce_sum(sums)
+    if static_shape(source) is None:
+        sums = tf.reduce_sum(sums, tf.range(tf.where(tf.rank(source) == 0, tf.rank(sums), 0)))
+    return tf.reshape(sums, _dims(source))
+
+
 @tf.RegisterGradient("RaggedExt>Pack")
 def _pack(op: tf.Operation, gradient: Any, *_: Any) -> Gradients:
     """Packing the items' numbers shows where each item of the gradient belongs."""
     count, inputs = op.get_attr("N"), list(op.inputs)
     sources = inputs[:count] + inputs[2 * count + 1 :]
     gradient = tf.convert_to_tensor(gradient)
-    item = tf.shape(gradient, tf.int64)[2:]
-    # A special value may be one item, with no dimension to count them.
-    sizes = [
-        tf.where(
-            tf.rank(source) > tf.size(item), tf.pad(tf.shape(source, tf.int64), [[0, 1]])[0], 1
-        )
-        for source in sources
-    ]
     # Number 0 is for default padding, which is all zeros.
-    total = tf.add_n(sizes) + 1
-    numbers = tf.split(tf.range(total), tf.stack([1, *sizes]))[1:]
+    sizes = [1, *(_count_items(source, gradient) for source in sources)]
+    total, item = sum(sizes), _dims(gradient)[2:]
+    lengths = tf.convert_to_tensor(sizes, tf.int64)
+    numbers = tf.split(tf.range(total, dtype=tf.int64), lengths)[1:]
     given = iter(numbers[count:])
     specials = [
         [next(given)] if op.get_attr(f"has_{name}") else []
         for name in ("start", "separator", "end")
     ]
-    specials.append([number[0] for number in given])
+    specials.append([tf.reshape(number, []) for number in given])
     options = attributes(op, "pad_left", "truncate_left")
     picked = _native.pack(
         numbers[:count], inputs[count : 2 * count], inputs[2 * count], *specials, **options
     )[0]
-    flat = tf.reshape(gradient, tf.concat([[tf.size(picked, tf.int64)], item], 0))
-    like = tf.zeros(tf.concat([[total], item], 0), tf.bool)
-    sums = _add_up(lambda g: _native.take_grad(like, [], tf.reshape(picked, [-1]), [], g), flat)
-    parts = [
-        # A scalar stands for every element of its item.
-        tf.reshape(
-            tf.reduce_sum(part, tf.range(tf.where(tf.rank(source) == 0, tf.rank(part), 0))),
-            tf.shape(source, tf.int64),
-        )
-        for part, source in zip(tf.split(sums, tf.stack([1, *sizes]))[1:], sources, strict=True)
-    ]
+    picked = tf.reshape(picked, [-1])
+    flat = tf.reshape(gradient, _prefixed(_dims(picked)[0], item))
+    like = tf.zeros(_prefixed(total, item), tf.bool)
+    sums = _add_up(lambda g: _native.take_grad(like, [], picked, [], g), flat)
+    parts = list(map(_fit, tf.split(sums, lengths)[1:], sources))
     return [*parts[:count], *[None] * (count + 1), *parts[count:]]
