@@ -2,6 +2,7 @@
 #ifndef KERNELS_CALL_H_
 #define KERNELS_CALL_H_
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -43,6 +44,15 @@ class Call final : public Context {
   int64_t reserved_bytes_ = 0;
   absl::InlinedVector<tf::Tensor, 4> scratch_;
 };
+
+// Calls body(first, size) in parallel, on blocks that cover `count` strings.
+template <class Body>
+void ForEachBlock(Call& call, int64_t count, const Body& body) {
+  constexpr int64_t kBlock = 1 << 14;
+  call.ParallelFor((count + kBlock - 1) / kBlock, [&](int64_t block) {
+    body(block * kBlock, std::min(kBlock, count - block * kBlock));
+  });
+}
 
 // The base of every kernel. `function` is the Python name that starts each error message.
 class Kernel : public tf::OpKernel {

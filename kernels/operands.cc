@@ -79,10 +79,16 @@ AxisInput ReadAxis(Call& call, const tf::Tensor& values, const Tensors& splits, 
 Splits Operands::Read(size_t index, const Shape& shape, int dimension) {
   const tf::Tensor& tensor = *splits_[index];
   const int64_t rows = shape.counts[dimension - 1], items = shape.counts[dimension];
-  // Operands that share a buffer are usually few, and the first is usually among them.
+  // Splits that equal checked ones need no check of their own, and no comparison later. Such
+  // operands are usually few, and the first is usually among them.
+  bool compared = false;
   for (size_t i = 0; i < std::min<size_t>(index, 16); ++i) {
-    if (splits_[i]->data() == tensor.data() && splits_[i]->dtype() == tensor.dtype() &&
-        checked_[i].rows == rows && checked_[i].items == items) {
+    if (checked_[i].rows != rows || checked_[i].items != items) continue;
+    if (splits_[i]->data() == tensor.data() && splits_[i]->dtype() == tensor.dtype()) {
+      return checked_[i];
+    }
+    if (tensor.NumElements() == rows + 1 && !std::exchange(compared, true) &&
+        EngineFor(call_).same_splits(call_, IndicesOf(*splits_[i]), IndicesOf(tensor), rows + 1)) {
       return checked_[i];
     }
   }

@@ -19,11 +19,8 @@ void CheckFitsInt32(int64_t items) {
 
 template <class Body>
 void ForEachStringBlock(Call& call, const tf::Tensor& tensor, const Body& body) {
-  constexpr int64_t kBlock = 1 << 14;
-  tf::tstring* strings = Data<tf::tstring>(tensor);
-  const int64_t count = tensor.NumElements();
-  call.ParallelFor((count + kBlock - 1) / kBlock, [&](int64_t block) {
-    body(absl::MakeSpan(strings, count).subspan(block * kBlock, kBlock));
+  ForEachBlock(call, tensor.NumElements(), [&](int64_t first, int64_t size) {
+    body(absl::MakeSpan(Data<tf::tstring>(tensor) + first, size));
   });
 }
 

@@ -289,7 +289,10 @@ Rows Sortable(Call& call, const AxisInput& input) {
   if (input.dtype != tf::DT_STRING) return input.rows;
   const int64_t count = Product(input.shape.values);
   auto* views = call.Scratch<std::string_view>(count);
-  std::uninitialized_copy_n(static_cast<const tf::tstring*>(input.rows.data), count, views);
+  const auto* strings = static_cast<const tf::tstring*>(input.rows.data);
+  ForEachBlock(call, count, [&](int64_t first, int64_t size) {
+    std::uninitialized_copy_n(strings + first, size, views + first);
+  });
   return {views, input.rows.splits, input.rows.width};
 }
 

@@ -128,6 +128,8 @@ struct Engine {
   // Structure.
   Splits (*check_splits)(Context&, Indices splits, int64_t count, int64_t items,
                          std::string_view what);
+  // Whether two arrays are equal. Neither need have been checked.
+  bool (*same_splits)(Context&, Indices, Indices, int64_t count);
   void (*write_splits)(Context&, Splits, void* out, bool wide);
   RowDifference (*compare_rows)(Context&, Splits, Splits);
   // The splits of the items of `inner` among the rows of `outer`.

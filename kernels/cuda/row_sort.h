@@ -43,6 +43,21 @@ void SortRows(Context& context, const Splits& splits, Key* keys, int64_t /*wante
          [=] RX_HD(int64_t i) { out[i] = static_cast<int32_t>(items[i] - starts[i]); });
 }
 
+// See kernels/core/cpu/row_unique.h. A stable sort puts each key right after its last equal.
+template <class Key>
+void FindRepeats(Context& context, const Splits& splits, const Key* keys, int32_t* back) {
+  const Splits rows = splits;
+  Key* copies = context.Scratch<Key>(rows.items);
+  int32_t* order = context.Scratch<int32_t>(rows.items);
+  Launch(context, rows.items, [=] RX_HD(int64_t i) { copies[i] = keys[i]; });
+  SortRows(context, rows, copies, rows.longest, order);
+  ForEachItem(context, rows, [=] RX_HD(int64_t row, int64_t i) {
+    const int64_t start = rows[row], item = start + order[i];
+    const int64_t previous = start + order[Most(i - 1, start)];
+    back[item] = keys[item] == keys[previous] ? item - previous : 0;
+  });
+}
+
 }  // namespace ragged_ext::RX_TARGET
 
 #endif  // KERNELS_CUDA_ROW_SORT_H_

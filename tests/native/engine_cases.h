@@ -167,6 +167,8 @@ class EngineCases : private Result {
     resize("mask", engine_.mask, engine_.mask_gradient, device_.Put(Draw<uint8_t>(items, 0, 2)));
     resize("repeat", engine_.repeat, engine_.repeat_gradient,
            OneOrEach{device_.Put(Draw(items, 0, 3)), true});
+    resize("repeat all", engine_.repeat, engine_.repeat_gradient,
+           OneOrEach{device_.Put(Draw(1, 2, 5)), false});
     for (const bool per_column : {false, true}) {
       std::vector<int64_t> indices;
       for (const int64_t length : lengths_) {

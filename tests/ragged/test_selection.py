@@ -113,7 +113,7 @@ def test_repeat(rng):
     structure = random_structure(rng)
     tensor = structure.tensor(rng, pick(rng, MOVED))
     axis = int(rng.integers(structure.rank))
-    repeats = pick(rng, [0, 1, 2, 20])
+    repeats = pick(rng, [0, 1, 2, 3, 4, 20])
     each = at_depth(axis + 1, lambda _: repeats, to_list(tensor))
     if rng.random() < 0.5:
         repeats = structure.cut(axis + 1).tensor(rng, tf.uint8)

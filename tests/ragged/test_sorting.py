@@ -69,3 +69,21 @@ def test_every_bit_pattern_and_row_length(dtype):
     np.testing.assert_array_equal(rx.argsort(rows).values, expected)
     descending = rx.argsort(rows, direction="DESCENDING")
     assert_equals(rx.top_k(rows, 70).indices, descending[:, :70])
+
+
+@pytest.mark.parametrize("kind", ["int32", "int64", "pairs", "strings"])
+def test_unique_at_every_row_length(kind):
+    rng = np.random.default_rng(0)
+    lengths = [*range(140), 3000, 100_000]
+    ids = np.concatenate([rng.integers(0, length + 1, length) for length in lengths])
+    values = {
+        "int32": lambda: -ids.astype(np.int32),
+        "int64": lambda: ids << 40,
+        "pairs": lambda: np.stack([ids % 7, ids // 7], 1),
+        "strings": lambda: ["\0" * (i % 29) + str(i // 29) + "\0" * (i % 2) for i in ids],
+    }[kind]()
+    parts = np.split(ids, np.cumsum(lengths)[:-1])
+    expected = [sorted(np.unique(part, return_index=True)[1]) for part in parts]
+    assert (
+        rx.unique(tf.RaggedTensor.from_row_lengths(values, lengths)).indices.to_list() == expected
+    )

@@ -223,6 +223,20 @@ void ReduceMostlyShort(Context& context, const ReduceRow<Tree, Source, Finish>& 
   ForEachRow(context, any.tree.rows, 8, reduce, skip);
 }
 
+// A length that few rows exceed. A sample tells where huge rows have raised the mean.
+inline int64_t UsualLength(const Splits& rows) {
+  constexpr int64_t kSample = 64;
+  const int64_t by_mean = Least(rows.longest, (2 * rows.items + rows.rows / 2) / rows.rows);
+  if (rows.rows < 16 * kSample || rows.longest <= 2 * by_mean) return by_mean;
+  int64_t longest = 0, second = 0;
+  for (int64_t i = 0; i < kSample; ++i) {
+    const int64_t length = rows.Length(rows.rows / kSample * i);
+    second = Most(second, Least(longest, length));
+    longest = Most(longest, length);
+  }
+  return Least(by_mean, Most<int64_t>(second, 1));
+}
+
 template <class Combine, bool kAlong, class Source, class Finish>
 void ReduceRowsAs(Context& context, const Splits& rows, int64_t width, Source source,
                   Finish finish) {
@@ -232,7 +246,7 @@ void ReduceRowsAs(Context& context, const Splits& rows, int64_t width, Source so
   reduce.tree.Prepare(context, source);
   if constexpr (kAlong) {
     constexpr int kFew = std::min(Tree::N, 4);
-    const int64_t usual = Least(rows.longest, (2 * rows.items + rows.rows / 2) / rows.rows);
+    const int64_t usual = UsualLength(rows);
     if (usual <= kFew) return ReduceMostlyShort<kFew>(context, reduce, 1);
     ReduceMostlyShort<Tree::N>(context, reduce,
                                Least<int64_t>(DivideUp(usual, Tree::N), 64 / Tree::N));

@@ -1,4 +1,4 @@
-// Algorithms that keep or repeat each row's items in their order: slice, mask and repeat.
+// Algorithms that keep some of each row's items in their order: slice and mask.
 #ifndef KERNELS_CORE_ALGORITHMS_SELECT_H_
 #define KERNELS_CORE_ALGORITHMS_SELECT_H_
 
@@ -36,7 +36,10 @@ inline void Slice(Context& context, Rows input, OneOrEach start, OneOrEach stop,
                   Result& result) {
   const Splits rows = input.splits;
   const Splits kept = SliceSplits(context, rows, start, stop, result.NewSplits(1, rows.rows));
-  CopyIntervals(context, input, kept, element_bytes, SliceStarts{rows, start},
+  // Where no row is cut, all are copied as one, which starts where the first would.
+  const bool whole = kept.items == rows.items;
+  const Splits pieces = whole ? Splits::Uniform(1, kept.items) : kept;
+  CopyIntervals(context, input, pieces, element_bytes, SliceStarts{rows, start},
                 result.NewValues(kept.items));
 }
 
@@ -178,41 +181,6 @@ inline void MaskGradient(Context& context, Rows input, const uint8_t* keep, DTyp
   ForEach(context, words, [=] RX_HD(int64_t i) { zeros[i] = 0; });
   CopyRows(context, Splits::Uniform(1, items), input.width, Element(FloatBytes(dtype)),
            UnmaskPlan{zeros, gradient.data, mask, items, input.width}, out);
-}
-
-// The splits of the copies among the items that they repeat.
-inline Splits CountCopies(Context& context, Splits rows, OneOrEach repeats) {
-  const int64_t count = repeats.each ? rows.items : 1;
-  const int64_t* counts = repeats.data;
-  const auto size = [=] RX_HD(int64_t i) { return counts[i] < 0 ? INT64_MAX : counts[i]; };
-  const int64_t most = Most<int64_t>(Largest(context, count, size), 0);
-  if (most == INT64_MAX) {
-    const int64_t bad = FindFirst(context, count, [=] RX_HD(int64_t i) { return counts[i] < 0; });
-    if (bad >= 0) {
-      Fail("repeats must not be negative, but one is ", Fetch(context, {counts}, bad),
-           repeats.each ? Join(" in row ", FetchRowOf(context, rows, bad)) : "");
-    }
-  }
-  const int64_t bound = MultiplySizes(rows.items, most);
-  if (!repeats.each) return {nullptr, rows.items, bound, most};
-  int64_t* data = context.Scratch<int64_t>(count + 1);
-  Accumulate(context, count, [=] RX_HD(int64_t i) { return counts[i]; }, data);
-  return {data, count, Fetch(context, {data}, count), most};
-}
-
-inline void Repeat(Context& context, Rows input, OneOrEach repeats, int element_bytes,
-                   Result& result) {
-  const Splits rows = input.splits, copies = CountCopies(context, rows, repeats);
-  int64_t* splits = result.NewSplits(1, rows.rows);
-  ForEach(context, rows.rows + 1, [=] RX_HD(int64_t row) { splits[row] = copies[rows[row]]; });
-  Spread(context, {input.data, copies, input.width}, element_bytes, result.NewValues(copies.items));
-}
-
-inline void RepeatGradient(Context& context, Rows input, OneOrEach repeats, DType dtype,
-                           Items gradient, void* out) {
-  const Splits copies = CountCopies(context, input.splits, repeats);
-  CheckGradientItems(gradient.count, copies.items);
-  Reduce(context, {gradient.data, copies, input.width}, dtype, Reduction::kSum, nullptr, out);
 }
 
 }  // namespace ragged_ext::RX_TARGET

@@ -72,6 +72,10 @@ inline void WriteSplits(Context& context, Splits splits, void* out, bool wide) {
   });
 }
 
+inline bool SameSplits(Context& context, Indices left, Indices right, int64_t count) {
+  return Largest(context, count, [=] RX_HD(int64_t i) { return left[i] != right[i]; }) <= 0;
+}
+
 // Both have the same number of rows.
 inline RowDifference CompareRows(Context& context, Splits left, Splits right) {
   if (left.rows == 0 || (left.data == right.data && left.items == right.items)) return {};

@@ -85,10 +85,6 @@ void StoreFirst(T* out, const Vec<T, N>& lanes, int64_t count) {
     _mm512_mask_storeu_epi8(out, FirstBits(count * sizeof(T)), (__m512i)lanes);
   } else if constexpr (sizeof(lanes) == 32) {
     _mm256_mask_storeu_epi8(out, FirstBits(count * sizeof(T)), (__m256i)lanes);
-  } else if constexpr (sizeof(lanes) == 16) {
-    _mm_mask_storeu_epi8(out, FirstBits(count * sizeof(T)), (__m128i)lanes);
-  } else if constexpr (sizeof(lanes) == 8) {
-    _mm_mask_storeu_epi8(out, FirstBits(count * sizeof(T)), _mm_cvtsi64_si128((int64_t)lanes));
 #endif
   } else if (count == N) {
     std::memcpy(out, &lanes, sizeof(lanes));
