@@ -7,17 +7,13 @@ import tensorflow as tf
 
 from tensorflow_ragged_ext import _native
 from tensorflow_ragged_ext._dtypes import by_parts
-from tensorflow_ragged_ext._internals import static_shape
+from tensorflow_ragged_ext._internals import attributes, static_shape
 
 Gradients = list[Any]
 
 _LAYOUT = ("ragged_ranks", "row_lengths")
 _CONCAT = (*_LAYOUT, "ragged_rank", "axis", "function", "prepend", "append")
 _ALIGN = (*_LAYOUT, "ragged_rank", "broadcast", "function", "operand_names")
-
-
-def attributes(op: tf.Operation, *names: str) -> dict[str, Any]:
-    return {name: op.get_attr(name) for name in names}
 
 
 def leading(op: tf.Operation, *gradients: Any) -> Gradients:

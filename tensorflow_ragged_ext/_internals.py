@@ -53,6 +53,14 @@ def static_shape(tensor: tf.Tensor) -> tuple[int | None, ...] | None:
     return shape
 
 
+def attributes(op: tf.Operation, *names: str) -> dict[str, Any]:
+    """An op's attributes, to pass to another op. On a tape, `get_attr` costs more than a kernel."""
+    recorded = getattr(op, "attrs", None)
+    if recorded is None:
+        return {name: op.get_attr(name) for name in names}
+    return {name: recorded[2 * recorded[::2].index(name) + 1] for name in names}
+
+
 def watched_handle(variable: tf.Variable) -> tf.Tensor:
     """Returns the variable's handle, telling gradient tapes and tf.function that it is read."""
     graph = None if tf.executing_eagerly() else tf.compat.v1.get_default_graph()

@@ -35,6 +35,18 @@ class Operands:
                 length = partition.static_uniform_row_length
                 self.row_lengths.append(-1 if length is None else int(length))
 
+    def align(
+        self, rank: int, splits_dtype: tf.DType | None = None, **options: Any
+    ) -> tuple[list[tf.Tensor], list[Partition]]:
+        """Runs the op that brings the operands to one ragged shape."""
+        values, partitions = self.run(_native.align, rank, splits_dtype, **options)
+        if rank > 0 and tf.executing_eagerly():
+            # The check has run, so a tape need not pass through it for values that it kept.
+            for i, own in enumerate(self.ragged_ranks):
+                if own == rank:
+                    values[i] = self.values[i]
+        return values, partitions
+
     @property
     def splits_dtype(self) -> tf.DType:
         for splits in self.splits:
@@ -140,7 +152,7 @@ def align(
     if partitions and len(partitions) == rank and splits_dtype in (None, partitions[0].dtype):
         return [unpack(tensor)[0] for tensor in tensors], partitions
     options = {"broadcast": False, "function": function, "operand_names": list(named)}
-    return Operands(tensors).run(_native.align, rank, splits_dtype, **options)
+    return Operands(tensors).align(rank, splits_dtype, **options)
 
 
 def checked(function: str, name: str, tensor: AnyTensor) -> AnyTensor:
@@ -149,7 +161,7 @@ def checked(function: str, name: str, tensor: AnyTensor) -> AnyTensor:
     if rank == 0:
         return tensor
     options = {"broadcast": False, "function": function, "operand_names": [name]}
-    (values,), partitions = Operands([tensor]).run(_native.align, rank, **options)
+    (values,), partitions = Operands([tensor]).align(rank, **options)
     return repack(values, partitions)
 
 

@@ -81,7 +81,7 @@ def _align(
             return values, partitions
     operands = Operands(tensors)
     names = [] if places[-1] < len(places) else [f"operands[{i}]" for i in places]
-    return operands.run(_native.align, max(operands.ragged_ranks), operand_names=names, name=name)
+    return operands.align(max(operands.ragged_ranks), operand_names=names, name=name)
 
 
 def _surely_same_shape(a: tf.Tensor, b: tf.Tensor) -> bool:

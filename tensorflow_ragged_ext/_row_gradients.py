@@ -5,9 +5,9 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_ragged_ext import _native
-from tensorflow_ragged_ext._copy_gradients import Gradients, attributes, leading, trailing
+from tensorflow_ragged_ext._copy_gradients import Gradients, leading, trailing
 from tensorflow_ragged_ext._dtypes import by_parts, cast
-from tensorflow_ragged_ext._internals import register_read_only_resource_op
+from tensorflow_ragged_ext._internals import attributes, register_read_only_resource_op
 
 for _name in ("Argsort", "FindExtreme", "TopK", "Unique"):
     tf.no_gradient(f"RaggedExt>{_name}")
