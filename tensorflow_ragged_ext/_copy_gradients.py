@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from tensorflow_ragged_ext import _native
@@ -137,26 +138,29 @@ _register_selection("Repeat", "repeat", "repeat_grad")
 
 
 def _dims(tensor: tf.Tensor) -> Any:
-    """The shape, as Python integers where it is known: eagerly, each op costs more than it does."""
+    """The shape, as an array where it is known, which saves an eager call several ops."""
     shape = static_shape(tensor)
-    return tf.shape(tensor, tf.int64) if shape is None or None in shape else shape
+    unknown = shape is None or None in shape
+    return tf.shape(tensor, tf.int64) if unknown else np.array(shape, np.int64)
 
 
 def _prefixed(first: Any, dims: Any) -> Any:
-    return tf.concat([[first], dims], 0) if tf.is_tensor(dims) else [first, *dims]
+    if isinstance(first, tf.Tensor) or isinstance(dims, tf.Tensor):
+        return tf.concat([tf.cast([first], tf.int64), dims], 0)
+    return np.array([first, *dims], np.int64)
 
 
 def _count_items(source: tf.Tensor, packed: tf.Tensor) -> Any:
     """A special value may be one item, with no dimension to count them."""
     if static_shape(source) is not None and static_shape(packed) is not None:
-        return _dims(source)[0] if len(source.shape) == len(packed.shape) - 1 else 1
+        return _dims(source)[0] if len(source.shape) == len(packed.shape) - 1 else np.int64(1)
     first = tf.pad(tf.shape(source, tf.int64), [[0, 1]])[0]
     return tf.where(tf.rank(source) == tf.rank(packed) - 1, first, 1)
 
 
 def _fit(sums: tf.Tensor, source: tf.Tensor) -> tf.Tensor:
     """A scalar stands for every element of its item."""
-    if static_shape(source) == ():
+    if static_shape(source) == () and static_shape(sums) != (1,):
         return tf.reduce_sum(sums)
     if static_shape(source) is None:
         sums = tf.reduce_sum(sums, tf.range(tf.where(tf.rank(source) == 0, tf.rank(sums), 0)))
@@ -170,10 +174,12 @@ def _pack(op: tf.Operation, gradient: Any, *_: Any) -> Gradients:
     sources = inputs[:count] + inputs[2 * count + 1 :]
     gradient = tf.convert_to_tensor(gradient)
     # Number 0 is for default padding, which is all zeros.
-    sizes = [1, *(_count_items(source, gradient) for source in sources)]
+    sizes = [np.int64(1), *(_count_items(source, gradient) for source in sources)]
     total, item = sum(sizes), _dims(gradient)[2:]
     lengths = tf.convert_to_tensor(sizes, tf.int64)
-    numbers = tf.split(tf.range(total, dtype=tf.int64), lengths)[1:]
+    numbers = tf.split(
+        tf.raw_ops.Range(start=np.int64(0), limit=total, delta=np.int64(1)), lengths
+    )[1:]
     given = iter(numbers[count:])
     specials = [
         [next(given)] if op.get_attr(f"has_{name}") else []
@@ -184,7 +190,7 @@ def _pack(op: tf.Operation, gradient: Any, *_: Any) -> Gradients:
     picked = _native.pack(
         numbers[:count], inputs[count : 2 * count], inputs[2 * count], *specials, **options
     )[0]
-    picked = tf.reshape(picked, [-1])
+    picked = tf.reshape(picked, np.array([-1]))
     flat = tf.reshape(gradient, _prefixed(_dims(picked)[0], item))
     like = tf.zeros(_prefixed(total, item), tf.bool)
     sums = _add_up(lambda g: _native.take_grad(like, [], picked, [], g), flat)

@@ -8,13 +8,14 @@
 
 namespace ragged_ext::RX_TARGET {
 
+template <class Key>
 constexpr int64_t kLongestRanked = 256;
 
 // See kernels/core/cpu/row_sort.h.
 template <class Key>
 void SortRows(Context& context, const Splits& splits, Key* keys, int64_t /*wanted*/, int32_t* out) {
   const Splits rows = splits;
-  if (rows.longest <= kLongestRanked) {
+  if (rows.longest <= kLongestRanked<Key>) {
     ForEachItem(context, rows, [=] RX_HD(int64_t row, int64_t item) {
       const int64_t start = rows[row], end = rows[row + 1];
       const Key mine = keys[item];
@@ -45,7 +46,7 @@ void SortRows(Context& context, const Splits& splits, Key* keys, int64_t /*wante
 
 // See kernels/core/cpu/row_unique.h. A stable sort puts each key right after its last equal.
 template <class Key>
-void FindRepeats(Context& context, const Splits& splits, const Key* keys, int32_t* back) {
+void FindRepeats(Context& context, const Splits& splits, const Key* keys, int32_t* out) {
   const Splits rows = splits;
   Key* copies = context.Scratch<Key>(rows.items);
   int32_t* order = context.Scratch<int32_t>(rows.items);
@@ -54,7 +55,7 @@ void FindRepeats(Context& context, const Splits& splits, const Key* keys, int32_
   ForEachItem(context, rows, [=] RX_HD(int64_t row, int64_t i) {
     const int64_t start = rows[row], item = start + order[i];
     const int64_t previous = start + order[Most(i - 1, start)];
-    back[item] = keys[item] == keys[previous] ? item - previous : 0;
+    out[item] = i > start && keys[item] == keys[previous] ? previous - item : order[i];
   });
 }
 

@@ -35,8 +35,9 @@ RX_HD const typename Sink::Unit* UnitAt(const Sink&, const void* data, int64_t o
 
 // Repeat for a period that is the same in all rows, so that the test for 1 is predictable.
 template <class Sink>
-RX_HD void RepeatItem(Sink& sink, const typename Sink::Unit* item, int64_t units, int64_t times,
-                      Slack slack = {}) {
+[[gnu::always_inline]] RX_HD inline void RepeatItem(Sink& sink, const typename Sink::Unit* item,
+                                                    int64_t units, int64_t times,
+                                                    Slack slack = {}) {
   if (units == 1) {
     sink.Fill(*item, times, slack);
   } else {

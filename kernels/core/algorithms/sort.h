@@ -10,17 +10,17 @@ namespace ragged_ext::RX_TARGET {
 
 // Orders the runs of strings that share a key.
 template <class Keys>
-void SettleTies(Context& context, const Splits& rows, Keys key_of, bool descending,
-                int32_t* order) {
+void SettleTies(Context& context, const Splits& rows, Keys key_of, const int64_t* keys,
+                bool descending, int32_t* order) {
   const auto settle = [&](int64_t row) {
     const int64_t start = rows[row];
     const auto less = [values = key_of.values + start, descending](int32_t a, int32_t b) {
       return values[descending ? b : a] < values[descending ? a : b];
     };
-    for (int32_t *first = order + start, *end = order + rows[row + 1]; first != end;) {
-      int32_t* last = first + 1;
-      const auto key = key_of(start + *first);
-      while (last != end && key_of(start + *last) == key) ++last;
+    const auto tied = [keys = keys + start](int32_t a, int32_t b) { return keys[a] == keys[b]; };
+    int32_t *first = order + start, *const end = order + rows[row + 1];
+    while ((first = std::adjacent_find(first, end, tied)) != end) {
+      int32_t* last = std::find_if_not(first, end, [&](int32_t at) { return tied(*first, at); });
       if (!std::is_sorted(first, last, less)) std::stable_sort(first, last, less);
       first = last;
     }
@@ -37,7 +37,11 @@ void SortValues(Context& context, const Splits& rows, Keys key_of, bool descendi
   const auto make_key = [=] RX_HD(int64_t i) { keys[i] = key_of(i) ^ flip; };
   ForEach(context, rows.items, make_key, Keys::kExact ? 8 : 64);
   SortRows(context, rows, keys, Keys::kExact ? wanted : rows.longest, out);
-  if constexpr (!Keys::kExact) SettleTies(context, rows, key_of, descending, out);
+  if constexpr (!Keys::kExact) {
+    // The sort overwrites the keys of long rows.
+    if (rows.longest > kLongestRanked<Key>) ForEach(context, rows.items, make_key, 64);
+    SettleTies(context, rows, key_of, keys, descending, out);
+  }
 }
 
 // Sorts each column on its own. Only each row's first `wanted` places need be right.

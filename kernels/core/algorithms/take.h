@@ -44,7 +44,11 @@ inline void CheckIndices(Context& context, const TakeJob& job) {
   ResolveIndices(context, job, [] RX_HD(int64_t, int64_t) {});
 }
 
-// An item that fits a register is moved in the pass that checks its index.
+struct StringBits {
+  uint64_t words[3];
+};
+
+// A small item is moved in the pass that checks its index.
 template <class Unit>
 void TakeUnits(Context& context, const TakeJob& job, Unit* out) {
   const Unit* data = static_cast<const Unit*>(job.input.data);
@@ -77,10 +81,12 @@ struct TakePlan {
 };
 
 inline void Take(Context& context, const TakeJob& job, int element_bytes, void* out) {
-  if (job.input.width == 1 && element_bytes == 4)
-    return TakeUnits(context, job, static_cast<uint32_t*>(out));
-  if (job.input.width == 1 && element_bytes == 8)
-    return TakeUnits(context, job, static_cast<uint64_t*>(out));
+  if (job.input.width == 1) {
+    if (element_bytes == 4) return TakeUnits(context, job, static_cast<uint32_t*>(out));
+    if (element_bytes == 8) return TakeUnits(context, job, static_cast<uint64_t*>(out));
+    if (element_bytes == sizeof(StringBits))
+      return TakeUnits(context, job, static_cast<StringBits*>(out));
+  }
   CheckIndices(context, job);
   if (job.index_splits.items == 0) return;
   const Element element(element_bytes);

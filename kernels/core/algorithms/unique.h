@@ -7,19 +7,19 @@
 
 namespace ragged_ext::RX_TARGET {
 
-// Writes how far back in its row each item has an equal, or 0 where it has none.
+// As FindRepeats, for items of any dtype and width.
 template <class Keys>
-void FindEqualItems(Context& context, Splits rows, int64_t width, Keys key_of, int32_t* back) {
+void FindEqualItems(Context& context, Splits rows, int64_t width, Keys key_of, int32_t* out) {
   if (Keys::kExact && width == 1) {
     auto* keys = context.Scratch<typename Keys::Key>(rows.items);
     ForEach(context, rows.items, [=] RX_HD(int64_t i) { keys[i] = key_of(i); });
-    return FindRepeats(context, rows, keys, back);
+    return FindRepeats(context, rows, keys, out);
   }
   // Other items go by their hashes. Should two that differ share one, another seed is tried.
   int64_t* hashes = context.Scratch<int64_t>(rows.items);
   const auto collides = [=] RX_HD(int64_t i) {
-    for (int64_t at = i * width; back[i] > 0 && at < (i + 1) * width; ++at) {
-      if (!key_of.Equal(at, at - back[i] * width)) return true;
+    for (int64_t at = i * width; out[i] < 0 && at < (i + 1) * width; ++at) {
+      if (!key_of.Equal(at, at + out[i] * width)) return true;
     }
     return false;
   };
@@ -32,7 +32,7 @@ void FindEqualItems(Context& context, Splits rows, int64_t width, Keys key_of, i
       hashes[i] = hash;
     };
     ForEach(context, rows.items, hash_item, 64);
-    FindRepeats(context, rows, hashes, back);
+    FindRepeats(context, rows, hashes, out);
   } while (FindFirst(context, rows.items, collides) >= 0);
 }
 
@@ -43,8 +43,7 @@ inline void Unique(Context& context, Rows input, DType dtype, Result& result) {
   uint8_t* is_first = context.Scratch<uint8_t>(rows.items);
   VisitKeys(input.data, dtype,
             [&](auto keys) { FindEqualItems(context, rows, input.width, keys, places); });
-  ForEach(context, rows.items, [=] RX_HD(int64_t i) { is_first[i] = places[i] == 0; });
-  ForEachItem(context, rows, [=] RX_HD(int64_t row, int64_t i) { places[i] = i - rows[row]; });
+  ForEach(context, rows.items, [=] RX_HD(int64_t i) { is_first[i] = places[i] >= 0; });
   Mask(context, {places, rows, 1}, is_first, sizeof(int32_t), result);
 }
 

@@ -9,7 +9,7 @@
 namespace ragged_ext::RX_TARGET {
 
 template <class Key>
-inline void FindRepeatsByPairs(const Key* keys, int count, int32_t* back) {
+inline void FindRepeatsByPairs(const Key* keys, int count, int32_t* out) {
   constexpr int kWidth = kLanes<Key>;
   using Lanes = Vec<Key, kWidth>;
   for (int first = 0; first < count; first += kWidth) {
@@ -20,15 +20,15 @@ inline void FindRepeatsByPairs(const Key* keys, int count, int32_t* back) {
       place -= 1;
       earliest = keys[i] == mine ? place : earliest;
     }
-    const Lanes distances = Iota<Key, kWidth>() + first - earliest;
-    StoreFirst<kWidth>(back + first, Convert<int32_t, kWidth>(distances), used);
+    const Lanes steps = earliest - (Iota<Key, kWidth>() + first);
+    StoreFirst<kWidth>(out + first, Convert<int32_t, kWidth>(steps < 0 ? steps : earliest), used);
   }
 }
 
 // A slot of `table` holds the place of a first occurrence, or all ones.
 template <class Key>
 void FindRepeatsByTable(const Key* keys, int64_t count, std::vector<uint32_t>& table,
-                        int32_t* back) {
+                        int32_t* out) {
   // A sparse table has few collisions, but a large one misses the cache.
   const bool large = count > 1 << 15;
   const int shift = __builtin_clzll(count * (large ? 2 : 6));
@@ -44,19 +44,20 @@ void FindRepeatsByTable(const Key* keys, int64_t count, std::vector<uint32_t>& t
     uint32_t earliest;
     while (keys[earliest = Least<uint32_t>(slots[slot], i)] != key) slot = (slot + 1) & last_slot;
     slots[slot] = earliest;
-    back[i] = i - earliest;
+    out[i] = earliest < i ? earliest - i : i;
   }
 }
 
-// Writes how far back in its row each item has an equal key, or 0 where it has none.
+// Writes the place of each key that is new to its row, and for any other the negative step to an
+// earlier equal.
 template <class Key>
-void FindRepeats(Context& context, const Splits& rows, const Key* keys, int32_t* back) {
+void FindRepeats(Context& context, const Splits& rows, const Key* keys, int32_t* out) {
   ForEachStretch(context, rows, 1, 64, [&](Cut from, Cut to) {
     std::vector<uint32_t> table;
     const auto find = [&](int64_t row) {
       const int64_t start = rows[row], count = rows.Length(row);
-      if (count <= 6 * kLanes<Key>) return FindRepeatsByPairs(keys + start, count, back + start);
-      FindRepeatsByTable(keys + start, count, table, back + start);
+      if (count <= 6 * kLanes<Key>) return FindRepeatsByPairs(keys + start, count, out + start);
+      FindRepeatsByTable(keys + start, count, table, out + start);
     };
     VisitRows(rows, from.row, to.row, find, DoNothing());
   });
