@@ -1,5 +1,6 @@
 #include "kernels/call.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -58,6 +59,17 @@ class TaskQueue {
   std::exception_ptr error_;
 };
 
+// A large buffer is often fresh from the system, and faulting in its small pages would take several
+// times as long as filling them. This is only a hint, so failure is no matter.
+void PreferHugePages(const tf::Tensor& tensor) {
+  constexpr uintptr_t kPage = 2 << 20;
+  const std::string_view bytes = tensor.tensor_data();
+  if (bytes.size() < 2 * kPage) return;
+  const uintptr_t begin = reinterpret_cast<uintptr_t>(bytes.data());
+  const uintptr_t first = (begin + kPage - 1) & -kPage, end = (begin + bytes.size()) & -kPage;
+  madvise(reinterpret_cast<void*>(first), end - first, MADV_HUGEPAGE);
+}
+
 // Strings in plain bytes. TensorFlow's own buffer would first clear them all, on one thread.
 class StringBuffer final : public tf::TensorBuffer {
  public:
@@ -94,6 +106,7 @@ tf::Tensor& Call::Output(int index, absl::Span<const int64_t> dims) {
   Reserve(MultiplySizes(shape.num_elements(), element_bytes));
   tf::Tensor* output = nullptr;
   Check<OutOfMemory>(op_->allocate_output(index, shape, &output));
+  if (!on_gpu_ && tf::DataTypeCanUseMemcpy(dtype)) PreferHugePages(*output);
   return *output;
 }
 
@@ -111,6 +124,7 @@ void* Call::ScratchBytes(int64_t bytes) {
   Reserve(bytes);
   tf::Tensor& tensor = scratch_.emplace_back();
   Check<OutOfMemory>(op_->allocate_temp(tf::DT_UINT8, {bytes}, &tensor));
+  if (!on_gpu_) PreferHugePages(tensor);
   return tensor.data();
 }
 
