@@ -1,6 +1,8 @@
 """Writes a Keras model with ragged inputs as a SavedModel."""
 
+import keyword
 import os
+import re
 from typing import Any
 
 import keras
@@ -80,10 +82,16 @@ def _with_plain_containers(structure: Any) -> Any:
 def _describe_inputs(model: keras.Model, input_signature: Any) -> tuple[Any, list[str]]:
     """Returns the input's specs, and the name of each in flattened order."""
     symbolic = getattr(model, "inputs", None)
-    if symbolic and not isinstance(model, keras.Sequential):
-        symbolic = model.input
+    if symbolic:
+        symbolic = symbolic[0] if isinstance(model, keras.Sequential) else model.input
     if input_signature is not None:
         specs = input_signature
+    elif isinstance(model, keras.Sequential) and symbolic is not None and _may_be_ragged(symbolic):
+        raise ValueError(
+            f"export_saved_model: the input of {model.name!r} is dense with shape "
+            f"{symbolic.shape}, which is also what Keras makes of ragged data. Start it with "
+            "keras.Input(..., ragged=True), or pass input_signature"
+        )
     elif symbolic is not None:
         specs = keras.tree.map_structure(to_spec, symbolic)
     else:
@@ -91,7 +99,8 @@ def _describe_inputs(model: keras.Model, input_signature: Any) -> tuple[Any, lis
             f"export_saved_model: the model {model.name!r} has no Input, so pass input_signature"
         )
     if isinstance(specs, list | tuple) and len(specs) == 1:
-        specs = specs[0]
+        is_whole_input = isinstance(symbolic, list | tuple) and not tf.nest.is_nested(specs[0])
+        specs = specs if is_whole_input else specs[0]
     specs = _with_plain_containers(specs)
 
     flat_specs = tf.nest.flatten(specs)
@@ -110,7 +119,17 @@ def _describe_inputs(model: keras.Model, input_signature: Any) -> tuple[Any, lis
             f"but input_signature has {len(flat_specs)}"
         )
     given = [getattr(spec, "name", None) for spec in flat_specs]
-    return specs, [own or name for own, name in zip(given, names, strict=True)]
+    return specs, [_identifier(own or name) for own, name in zip(given, names, strict=True)]
+
+
+def _may_be_ragged(symbolic: keras.KerasTensor) -> bool:
+    return not symbolic.ragged and None in symbolic.shape[1:]
+
+
+def _identifier(name: str) -> str:
+    """A signature's inputs are the keyword arguments of a function."""
+    name = re.sub("[^A-Za-z0-9_]", "_", name)
+    return name if name[:1].isalpha() and not keyword.iskeyword(name) else f"input_{name}"
 
 
 def _path_names(structure: Any, default: str, path: tuple[str, ...] = ()) -> list[str]:

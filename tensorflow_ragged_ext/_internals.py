@@ -1,4 +1,4 @@
-"""Every use of TensorFlow's private API.
+"""Every use of TensorFlow's and Keras's private API.
 
 The public ways to take a RaggedTensor apart and to build one cost ten times as much as a small
 kernel, so the fields are read and written directly. A build fits one TensorFlow minor version.
@@ -69,3 +69,9 @@ def watched_handle(variable: tf.Variable) -> tf.Tensor:
     if variable.trainable:
         tape.variable_accessed(variable)
     return variable.handle
+
+
+def accept_tensorflow_tensors(layer: Any, backend: str) -> None:
+    """Keras has no public way to let TensorFlow's tensors through under another back end."""
+    layer._convert_input_args = backend == "tensorflow"
+    layer._allow_non_tensor_positional_args = True

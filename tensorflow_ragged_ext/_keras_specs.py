@@ -1,9 +1,12 @@
-"""Between Keras's symbolic tensors and TensorFlow's specs."""
+"""Between Keras's symbolic tensors and TensorFlow's specs and tensors."""
 
 from typing import Any
 
 import keras
 import tensorflow as tf
+
+from tensorflow_ragged_ext._internals import repack, unpack
+from tensorflow_ragged_ext._layout import align
 
 
 def to_spec(symbolic: keras.KerasTensor) -> tf.TypeSpec:
@@ -29,3 +32,34 @@ def to_symbolic(tensor: Any) -> keras.KerasTensor:
         ragged_rank=tensor.ragged_rank if ragged else None,
         row_splits_dtype=tensor.row_splits.dtype.name if ragged else None,
     )
+
+
+def item_shape_of(symbolic: keras.KerasTensor) -> list[int] | None:
+    """The sizes after the innermost ragged axis, if there is one and they are known."""
+    spec = to_spec(symbolic)
+    if not isinstance(spec, tf.RaggedTensorSpec):
+        return None
+    item = spec.shape[spec.ragged_rank + 1 :]
+    return list(item) if item.is_fully_defined() else None
+
+
+def with_items(layer: str, inputs: Any, item_shape: list[int] | None) -> Any:
+    """Makes the last dimensions of each tensor dense with `item_shape`, and all others ragged."""
+    if item_shape is None or inputs is None:
+        return inputs
+    if isinstance(inputs, list | tuple):
+        return [with_items(layer, each, item_shape) for each in inputs]
+    values, partitions = unpack(inputs)
+    if values.shape.rank is None:
+        return inputs
+    axis = len(partitions) + values.shape.rank - 1 - len(item_shape)
+    if axis < 1 or len(partitions) == axis or (values.shape.rank == 2 and not partitions):
+        return inputs
+    if len(partitions) < axis:
+        (values,), partitions = align(layer, {"the input": inputs}, axis)
+        return repack(values, partitions)
+    count = tf.size(partitions[axis].row_splits(), tf.int64) - 1
+    expected = tf.zeros([count, *item_shape], tf.bool)
+    named = {"the items": repack(values, partitions[axis:]), "the Input's items": expected}
+    (values, _), _ = align(layer, named, len(partitions) - axis)
+    return repack(tf.reshape(values, [count, *item_shape]), partitions[:axis])

@@ -105,7 +105,10 @@ def case_fold_utf8_with_offsets_map(
     return _normalize_with_map(function, input, "NFKC_CF", False, map_dtype, name)
 
 
-def _form(function: str, form: str) -> str:
+def form_name(function: str, form: str) -> str:
+    """The form as the ops spell it."""
+    if form in _FORMS:
+        return form
     upper = tf.compat.as_text(form).upper() if isinstance(form, str | bytes) else None
     if upper not in _FORMS:
         # The error that TF Text raises, whether or not a graph is being built.
@@ -118,7 +121,7 @@ def _normalize(
     function: str, input: TensorLike, form: str, strip_accents: bool, name: str | None
 ) -> AnyTensor:
     values, partitions = unpack_as(STRING, input, function, "input")
-    form = form if form in _FORMS else _form(function, form)
+    form = form_name(function, form)
     return repack(ops.ragged_ext_normalize(values, form, strip_accents, name), partitions)
 
 
@@ -131,7 +134,7 @@ def _normalize_with_map(
     name: str | None,
 ) -> Normalized:
     values, partitions = unpack_as(STRING, input, function, "input")
-    form = form if form in _FORMS else _form(function, form)
+    form = form_name(function, form)
     if map_dtype not in MAP_DTYPES:
         raise TypeError(f"{function}: map_dtype must be string or variant, but is {map_dtype!r}")
     output, maps = ops.ragged_ext_normalize_with_map(values, form, strip_accents, map_dtype, name)

@@ -10,8 +10,9 @@ import tensorflow as tf
 
 from tensorflow_ragged_ext._arguments import AnyTensor, TensorLike, convert
 from tensorflow_ragged_ext._embedding import embedding_bag
-from tensorflow_ragged_ext._keras_specs import to_spec, to_symbolic
-from tensorflow_ragged_ext._normalize import case_fold_utf8, normalize_utf8
+from tensorflow_ragged_ext._internals import accept_tensorflow_tensors
+from tensorflow_ragged_ext._keras_specs import item_shape_of, to_spec, to_symbolic, with_items
+from tensorflow_ragged_ext._normalize import case_fold_utf8, form_name, normalize_utf8
 from tensorflow_ragged_ext._packing import pack
 from tensorflow_ragged_ext._reductions import reduce_max, reduce_mean, reduce_min, reduce_sum
 from tensorflow_ragged_ext._structure import concat, tile
@@ -45,9 +46,7 @@ class _FunctionLayer(keras.layers.Layer):
         self._function = functools.partial(function, **_plain(options))
         # XLA cannot compile these ops, and compile() picks it wherever there is a GPU.
         self.supports_jit = False
-        # Keras has no public way to let TensorFlow's tensors through under another back end.
-        self._convert_input_args = keras.backend.backend() == "tensorflow"
-        self._allow_non_tensor_positional_args = True
+        accept_tensorflow_tensors(self, keras.backend.backend())
         self.built = True
 
     def call(self, inputs: Any) -> Any:
@@ -79,8 +78,33 @@ class _FunctionLayer(keras.layers.Layer):
         return cls(**{name: decode(value) for name, value in config.items()})
 
 
+class _TextLayer(_FunctionLayer):
+    @property
+    def compute_dtype(self) -> str:
+        """A Sequential that has no Input gives this dtype to the one that it makes."""
+        return "string"
+
+    # Where the two differ, Keras casts floats.
+    variable_dtype = compute_dtype
+
+
+class _RowLayer(_FunctionLayer):
+    """Works along the innermost ragged axis. In a model that is the symbolic input's, however the
+    tensors that arrive are divided, so the call records the shape of the items along it."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        first = args[0] if args else next(iter(kwargs.values()), None)
+        first = first[0] if isinstance(first, list | tuple) and first else first
+        if isinstance(first, keras.KerasTensor):
+            kwargs["item_shape"] = item_shape_of(first)
+        return super().__call__(*args, **kwargs)
+
+    def call(self, inputs: Any, item_shape: list[int] | None = None) -> Any:
+        return self._function(with_items(self.name, inputs, item_shape))
+
+
 @_saveable
-class NormalizeText(_FunctionLayer):
+class NormalizeText(_TextLayer):
     """Applies `rx.normalize_utf8`.
 
     >>> rx.layers.NormalizeText(strip_accents=True)(tf.constant(["ﬁancé"])).numpy().tolist()
@@ -90,12 +114,13 @@ class NormalizeText(_FunctionLayer):
     def __init__(
         self, normalization_form: str = "NFKC", *, strip_accents: bool = False, **kwargs: Any
     ) -> None:
+        form_name("NormalizeText", normalization_form)
         options = {"normalization_form": normalization_form, "strip_accents": strip_accents}
         super().__init__(normalize_utf8, options, **kwargs)
 
 
 @_saveable
-class CaseFold(_FunctionLayer):
+class CaseFold(_TextLayer):
     """Applies `rx.case_fold_utf8`.
 
     >>> rx.layers.CaseFold()(tf.constant(["Straße"])).numpy().tolist()
@@ -139,7 +164,7 @@ class Concatenate(_FunctionLayer):
 
 
 @_saveable
-class Pack(_FunctionLayer):
+class Pack(_RowLayer):
     """Applies `rx.pack` to a list of segments, or to one, giving `(values, mask, segment_ids)`.
 
     >>> rx.layers.Pack(4, start=1, end=2)(tf.ragged.constant([[5, 6, 7], [9]])).values.numpy()
@@ -161,6 +186,8 @@ class Pack(_FunctionLayer):
     ) -> None:
         specials = {"start": start, "separator": separator, "end": end, "pad_value": pad_value}
         sides = {"padding_side": padding_side, "truncation_side": truncation_side}
+        for name, side in sides.items():
+            _check_choice("Pack", name, side, ["left", "right"])
         super().__init__(pack, {"length": length, **specials, **sides}, **kwargs)
 
 
@@ -190,7 +217,7 @@ def _pool(inputs: TensorLike, combiner: str, axis: int | None) -> AnyTensor:
 
 
 @_saveable
-class Pool(_FunctionLayer):
+class Pool(_RowLayer):
     """Reduces each row with `sum`, `mean`, `sqrtn`, `max` or `min`. An empty row gives zeros.
 
     `axis` defaults to the innermost ragged axis; for a dense input to 1, or to 0 for a vector.
@@ -205,7 +232,7 @@ class Pool(_FunctionLayer):
 
 
 @_saveable
-class EmbeddingBag(_FunctionLayer):
+class EmbeddingBag(_RowLayer):
     """Applies `rx.embedding_bag` to a trainable table of shape `[input_dim, output_dim]`.
 
     Call it with integer `ids` and, optionally, `weights` of the same shape.
@@ -239,7 +266,18 @@ class EmbeddingBag(_FunctionLayer):
             name="embeddings",
         )
 
-    def call(self, ids: TensorLike, weights: TensorLike = None) -> AnyTensor:
+    def compute_output_spec(self, ids: Any, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(ids, keras.KerasTensor) and keras.backend.is_float_dtype(ids.dtype):
+            raise TypeError(
+                f"EmbeddingBag: ids must hold integers, not {ids.dtype}; start the model with "
+                'keras.Input([None], dtype="int64", ragged=True)'
+            )
+        return super().compute_output_spec(ids, *args, **kwargs)
+
+    def call(  # type: ignore[override]
+        self, ids: TensorLike, weights: TensorLike = None, item_shape: list[int] | None = None
+    ) -> AnyTensor:
+        ids, weights = with_items(self.name, [ids, weights], item_shape)
         table = self.embeddings.value
         if not tf.is_tensor(table):
             table = tf.constant(keras.ops.convert_to_numpy(table))

@@ -145,3 +145,26 @@ def test_what_cannot_be_exported_is_named(export):
     inputs = [keras.Input([None], ragged=True, name="a"), keras.Input([1], name="a_values")]
     with pytest.raises(ValueError, match="two tensors would be named 'a_values'"):
         export(keras.Model(inputs, rx.layers.Concatenate()(inputs)))
+
+
+def test_the_input_that_a_sequential_made_up_is_not_trusted(export):
+    model = keras.Sequential([rx.layers.Pool("mean")])
+    model(FLOATS)
+    with pytest.raises(ValueError, match="what Keras makes of ragged data"):
+        export(model)
+
+
+@pytest.mark.parametrize(
+    ("key", "name"), [("user-id", "user_id"), ("1st", "input_1st"), ("from", "input_from")]
+)
+def test_names_that_are_not_identifiers(export, key, name):
+    scores = keras.Input([None], ragged=True, name=key)
+    loaded = export(keras.Model({key: scores}, {key: rx.layers.Pool()(scores)}))
+    assert loaded.serve({key: FLOATS})[key].numpy().tolist() == [4, 0, -3]
+    assert call_plain(loaded, **parts(name, FLOATS)) == {key: [4, 0, -3]}
+
+
+def test_a_list_of_one_input_stays_a_list(export):
+    scores = keras.Input([None], ragged=True)
+    loaded = export(keras.Model([scores], rx.layers.Pool()(scores)))
+    assert loaded.serve([FLOATS]).numpy().tolist() == [4, 0, -3]

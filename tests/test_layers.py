@@ -185,3 +185,49 @@ def test_a_wrong_model_fails_where_it_is_built():
         rx.layers.Pool("median")
     with pytest.raises(ValueError, match="EmbeddingBag: combiner"):
         rx.layers.EmbeddingBag(4, 2, "min")
+
+
+@pytest.mark.parametrize(
+    ("make", "dtype"),
+    [
+        (lambda: rx.layers.Pool("sum"), "float32"),
+        (lambda: rx.layers.Pack(3), "float32"),
+        (lambda: rx.layers.EmbeddingBag(9, 2), "int32"),
+    ],
+)
+@pytest.mark.parametrize("shape", [[None, 2], [None, None]])
+def test_the_input_decides_which_axis_is_the_rows(make, dtype, shape, tmp_path):
+    symbolic, layer = keras.Input(shape, dtype=dtype, ragged=True), make()
+    model = keras.Model(symbolic, layer(symbolic))
+    model.save(tmp_path / "model.keras")
+    dense = tf.cast(tf.reshape(tf.range(12) % 9, [2, 3, 2]), dtype)
+    forms = [dense, *(tf.RaggedTensor.from_tensor(dense, ragged_rank=rank) for rank in (1, 2))]
+    forms.append(tf.ragged.constant(dense.numpy().tolist(), dtype))
+
+    def lists(outputs):
+        return [part.numpy().tolist() for part in tf.nest.flatten(outputs)]
+
+    expected = lists(layer(forms[shape.count(None)]))
+    for each in (model, tf.function(model), keras.saving.load_model(tmp_path / "model.keras")):
+        for form in forms:
+            assert lists(each(form)) == expected
+
+
+def test_items_that_do_not_fit_the_input_are_refused():
+    vectors = keras.Input([None, 2], ragged=True)
+    model = keras.Model(vectors, rx.layers.Pool()(vectors))
+    with pytest.raises(tf.errors.InvalidArgumentError, match="row 0 has length 1"):
+        model(tf.ragged.constant([[[1.0], [2.0, 3.0, 4.0]]]))
+
+
+def test_a_sequential_without_an_input():
+    assert keras.Sequential([rx.layers.CaseFold()])(tf.constant(["É"])).numpy() == ["é".encode()]
+    with pytest.raises(TypeError, match=r"start the model with keras\.Input"):
+        keras.Sequential([rx.layers.EmbeddingBag(3, 2)])(tf.ragged.constant([[1], []]))
+
+
+def test_options_are_checked_at_construction():
+    with pytest.raises(tf.errors.InvalidArgumentError, match="unknown normalization form"):
+        rx.layers.NormalizeText("x")
+    with pytest.raises(ValueError, match="padding_side must be one of"):
+        rx.layers.Pack(3, padding_side="x")
