@@ -54,8 +54,11 @@ tf::tstring& BytesOf(tf::tstring& map) { return map; }
 tf::tstring& BytesOf(tf::Variant& map) { return map.emplace<OffsetMapVariant>().bytes; }
 
 inline void StoreUnchangedMap(tf::tstring& map, size_t text_bytes) {
-  const MapHeader header(text_bytes);
-  AssignInline(map, &header, sizeof(header), sizeof(header));
+  const struct {
+    MapHeader header;
+    char end[4];
+  } bytes = {MapHeader(text_bytes), {kMapEnd}};
+  AssignInline(map, &bytes, sizeof(MapHeader) + sizeof(kMapEnd), sizeof(bytes));
 }
 
 template <class Map>

@@ -16,7 +16,7 @@ struct Edit {
 
 // Gives `map` a header that fits its edits, as someone who crafts a map could.
 std::string Seal(size_t source_bytes, std::string map) {
-  FinishMap(source_bytes, map.data(), map.data() + map.size());
+  FinishMap(source_bytes, map.data(), &map.back());
   return map;
 }
 
@@ -24,7 +24,7 @@ std::string Write(const std::vector<Edit>& edits, int64_t source_bytes) {
   std::string map(sizeof(MapHeader) + edits.size() * kLongEditBytes, '\0');
   char* end = map.data() + sizeof(MapHeader);
   for (const Edit& edit : edits) end = WriteEdit(edit.kept, edit.removed, edit.added, end);
-  return Seal(source_bytes, map.substr(0, end - map.data()));
+  return Seal(source_bytes, map.substr(0, end - map.data()) + kMapEnd);
 }
 
 bool Reads(std::string_view map, Alignment& alignment) {
@@ -92,7 +92,7 @@ void CheckRandomMap(Random& random) {
   // With a right checksum, nonsense is refused, or still gives offsets inside the text.
   for (int i = 0; i < 3; ++i)
     damaged[random.Below(map.size())] = random.Below(3) ? 0xFF * (i % 2) : 9;
-  damaged.resize(std::max(sizeof(MapHeader), damaged.size() - 2 * random.Below(3)));
+  damaged.resize(std::max(sizeof(MapHeader) + 1, damaged.size() - 2 * random.Below(3)));
   const int64_t claimed = random.Below(2) ? source_bytes : UINT32_MAX >> random.Below(3);
   if (Reads(Seal(claimed, damaged), alignment)) {
     alignment.Translate(Side::kTarget, Rounding::kUp, offsets.data(), offsets.size(), found.data());

@@ -35,7 +35,7 @@ def test_golden_variant():
 
 def test_the_documented_checksum():
     for entry in GOLDEN["maps"]:
-        stored = bytes.fromhex(entry["map"])
+        stored = bytes.fromhex(entry["map"]).removesuffix(b"\xff")
         words = np.frombuffer(stored[8:] + bytes(-len(stored) % 4), "<u4").tolist()
         total = len(stored) + sum((2 * i + 1) * word for i, word in enumerate(words))
         assert total % 2**32 == int.from_bytes(stored[4:8], "little")
@@ -105,6 +105,11 @@ def test_maps_survive_padded_and_ragged_batches(batch):
     assert source_starts(*next(iter(batch(rows, 2)))) == [STARTS[:1] + padding, STARTS[:2]]
 
 
+def test_maps_survive_numpy_byte_strings():
+    output, maps = rx.normalize_utf8_with_offsets_map(TEXTS)
+    assert source_starts(output, np.array(maps.numpy().tolist())) == STARTS
+
+
 def test_ragged_maps_survive_unbatching():
     both = tuple(rx.normalize_utf8_with_offsets_map([[TEXTS[:1], []], [TEXTS[1:]]]))
     batch = tf.data.Dataset.from_tensor_slices(both).batch(2).get_single_element()
@@ -123,9 +128,10 @@ STORED = bytes.fromhex(GOLDEN["maps"][1]["map"])
     [
         (b"some text", "is not an offset map"),
         (STORED[:3] + b"\2" + STORED[4:], "has format version 2, but this release reads version 1"),
-        (STORED[:7], "is damaged: it is cut short"),
-        (STORED[:-2], "is damaged: its checksum is wrong"),
-        (STORED[:-1] + b"\7", "is damaged: its checksum is wrong"),
+        (STORED[:7], "is damaged: it does not end as a map does"),
+        (STORED[:-2], "is damaged: it does not end as a map does"),
+        (STORED[:-3] + b"\xff", "is damaged: its checksum is wrong"),
+        (STORED[:-2] + b"\7\xff", "is damaged: its checksum is wrong"),
     ],
 )
 def test_damaged_maps(stored, message):

@@ -251,7 +251,10 @@ template <bool kWithMap>
 [[gnu::always_inline]] inline bool Normalizer::Finish(std::string_view text, bool padded,
                                                       bool has_capitals) {
   if (cursor_.copied == text.data() && !has_capitals) return false;
-  if constexpr (kWithMap) map_ = FinishMap(text.size(), map_buffer_.data(), cursor_.map);
+  if constexpr (kWithMap) {
+    char* const end = map_buffer_.Room(cursor_.map, sizeof(kMapEnd));
+    map_ = FinishMap(text.size(), map_buffer_.data(), end);
+  }
   const size_t kept = text.data() + text.size() - cursor_.copied;
   const size_t size = cursor_.output - output_buffer_.data() + kept;
   CheckStringBytes(size, "a normalized string");

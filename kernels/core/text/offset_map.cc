@@ -48,7 +48,8 @@ std::string_view FinishMap(size_t source_bytes, char* map, char* end) {
   const std::string_view bytes(map, end - map);
   const MapHeader header(source_bytes, EditsChecksum(bytes.substr(kHeaderBytes)));
   std::memcpy(map, &header, kHeaderBytes);
-  return bytes;
+  *end = kMapEnd;
+  return {map, bytes.size() + 1};
 }
 
 void ReadMap(std::string_view map, Alignment& alignment) {
@@ -62,7 +63,10 @@ void ReadMap(std::string_view map, Alignment& alignment) {
       version != kMapVersion) {
     Fail("has format version ", version, ", but this release reads version ", int{kMapVersion});
   }
-  if (map.size() < kHeaderBytes || map.size() % 2 != 0) Damaged("it is cut short");
+  if (map.size() <= kHeaderBytes || map.size() % 2 == 0 || map.back() != kMapEnd) {
+    Damaged("it does not end as a map does");
+  }
+  map.remove_suffix(1);
   const uint64_t length = Load<uint32_t>(&map[offsetof(MapHeader, source_bytes)]);
   const MapHeader expected(length, EditsChecksum(map.substr(kHeaderBytes)));
   if (std::memcmp(map.data(), &expected, kHeaderBytes) != 0) Damaged("its checksum is wrong");

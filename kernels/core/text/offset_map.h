@@ -13,10 +13,12 @@ namespace ragged_ext::text {
 // The first byte is in no UTF-8 text, so a text passed by mistake is never taken for a map.
 constexpr char kMapMagic[] = {'\xFE', 'R', 'X'};
 constexpr uint8_t kMapVersion = 1;
+// The last byte is never zero, since NumPy's byte strings drop trailing zeros.
+constexpr char kMapEnd = '\xFF';
 
 // Edits follow it, in the order of the text.
 struct MapHeader {
-  // With no more arguments, this is the whole map of an unchanged text.
+  // With no more arguments, this and kMapEnd are the whole map of an unchanged text.
   explicit MapHeader(size_t source_bytes, uint32_t edits_checksum = 0)
       : checksum(sizeof(MapHeader) + source_bytes + edits_checksum), source_bytes(source_bytes) {}
 
@@ -38,7 +40,7 @@ inline char* WriteShortEdit(size_t kept, size_t removed, size_t added, char* out
   return out + 2;
 }
 
-// Writes the header, for which the edits up to `end` left room, and returns the map.
+// Writes the header before the edits, and the last byte at `end`. Returns the map.
 std::string_view FinishMap(size_t source_bytes, char* map, char* end);
 
 // Checks the map, and loads it from the source to the normalized text. Throws InvalidInput with
