@@ -6,6 +6,7 @@
 #include <cstring>
 #include <string_view>
 
+#include "absl/container/inlined_vector.h"
 #include "kernels/call.h"
 #include "tensorflow/core/platform/tstring.h"
 
@@ -45,25 +46,35 @@ inline void Copy(tf::tstring& string, const tf::tstring& source) {
   }
 }
 
-// Divides strings into ranges for threads to claim. Little work makes a single range.
+// Divides strings into ranges of about equal bytes, for threads to claim. Little work makes one.
 class Ranges {
  public:
-  Ranges(const Context& context, const tf::tstring* strings, int64_t count) : strings_(count) {
-    constexpr int64_t kTaskBytes = 16 << 10, kTasksPerThread = 8;
-    if (context.Threads() == 1) return;
-    const int64_t most = std::min(count, kTasksPerThread * context.Threads());
-    int64_t bytes = count * sizeof(tf::tstring);
-    for (int64_t i = 0; i < count && bytes < most * kTaskBytes; ++i) bytes += strings[i].size();
-    size_ = std::max<int64_t>(1, std::min(most, bytes / kTaskBytes));
+  Ranges(const Context& context, const tf::tstring* strings, int64_t count) {
+    // Weighing very many short strings would cost a good part of the work, so those are counted.
+    constexpr int64_t kTaskBytes = 16 << 10, kTasksPerThread = 8, kMostWeighed = 1 << 14;
+    const int64_t most = kTasksPerThread * context.Threads();
+    const auto weight = [=](int64_t i) -> int64_t { return sizeof(*strings) + strings[i].size(); };
+    if (context.Threads() > 1 && count > kMostWeighed) {
+      for (int64_t range = 1; range < most; ++range) cuts_.push_back(count / most * range);
+    } else if (context.Threads() > 1) {
+      int64_t left = 0;
+      for (int64_t i = 0; i < count; ++i) left += weight(i);
+      const int64_t share = std::max(kTaskBytes, left / most);
+      for (int64_t i = 0, taken = 0; left >= kTaskBytes; ++i) {
+        if (taken >= share) cuts_.push_back(i), taken = 0;
+        taken += weight(i);
+        left -= weight(i);
+      }
+    }
+    cuts_.push_back(count);
   }
 
-  int64_t size() const { return size_; }
-  int64_t Begin(int64_t range) const { return strings_ * range / size_; }
-  int64_t End(int64_t range) const { return Begin(range + 1); }
+  int64_t size() const { return cuts_.size() - 1; }
+  int64_t Begin(int64_t range) const { return cuts_[range]; }
+  int64_t End(int64_t range) const { return cuts_[range + 1]; }
 
  private:
-  int64_t strings_;
-  int64_t size_ = 1;
+  absl::InlinedVector<int64_t, 32> cuts_ = {0};
 };
 
 }  // namespace ragged_ext::text

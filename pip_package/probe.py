@@ -9,8 +9,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-SUPPORTED_TENSORFLOW = ("2.20", "2.21", "2.22")
-TENSORFLOW_REQUIREMENT = "tensorflow>=2.20,<2.23"
+_MINORS = range(20, 23)
+SUPPORTED_TENSORFLOW = tuple(f"2.{minor}" for minor in _MINORS)
+TENSORFLOW_REQUIREMENT = f"tensorflow>=2.{_MINORS.start},<2.{_MINORS.stop}"
 #: These TensorFlows allow any NumPy, but fail to import with 2.6.
 NUMPY_REQUIREMENT = "numpy<2.6"
 
