@@ -16,6 +16,7 @@ class Result:
     tags: list[str]
     #: 0 where every core was used.
     threads: int
+    #: Or bytes, where the input is "memory".
     seconds: float
     #: Each other candidate's time divided by ours.
     ratios: dict[str, float]
@@ -31,7 +32,8 @@ class Result:
 
     def __str__(self) -> str:
         ratios = "  ".join(f"{name} {ratio:.2f}x" for name, ratio in self.ratios.items())
-        return f"{self.title:62}{self.seconds * 1e6:10.1f} us  {ratios}"
+        scale, unit = (1e-6, "MB") if self.input == "memory" else (1e6, "us")
+        return f"{self.title:62}{self.seconds * scale:10.1f} {unit}  {ratios}"
 
 
 def append(path: Path, result: Result) -> None:
