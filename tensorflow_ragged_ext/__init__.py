@@ -3,6 +3,7 @@
 from tensorflow_ragged_ext import _copy_gradients, _row_gradients, layers  # noqa: F401
 from tensorflow_ragged_ext._embedding import embedding_bag
 from tensorflow_ragged_ext._export import export_saved_model
+from tensorflow_ragged_ext._internals import hide_from_autograph as _hide_from_autograph
 from tensorflow_ragged_ext._mapping import map_values
 from tensorflow_ragged_ext._normalize import (
     UNICODE_VERSION,
@@ -79,3 +80,7 @@ __all__ = [
     "top_k",
     "unique",
 ]
+
+for _name in __all__:
+    if callable(_member := globals()[_name]):
+        _hide_from_autograph(_member)

@@ -4,9 +4,11 @@ The public ways to take a RaggedTensor apart and to build one cost ten times as 
 kernel, so the fields are read and written directly. A build fits one TensorFlow minor version.
 """
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import tensorflow as tf
+from tensorflow.python.autograph.impl import api as autograph
 from tensorflow.python.eager import tape
 from tensorflow.python.framework.auto_control_deps_utils import register_read_only_resource_op
 
@@ -69,6 +71,20 @@ def watched_handle(variable: tf.Variable) -> tf.Tensor:
     if variable.trainable:
         tape.variable_accessed(variable)
     return variable.handle
+
+
+def hide_from_autograph(function: Callable[..., Any]) -> None:
+    """AutoGraph would take a second to rewrite functions that never branch on a tensor.
+
+    `do_not_convert` would do too, but its wrapper slows every eager call.
+    """
+    autograph.autograph_artifact(function)
+
+
+def with_callers_autograph(function: Callable[..., Any]) -> Any:
+    """A user's callback, converted if the code that passed it is."""
+    context = tf.__internal__.autograph.control_status_ctx()
+    return autograph.tf_convert(function, context, convert_by_default=False)
 
 
 def accept_tensorflow_tensors(layer: Any, backend: str) -> None:

@@ -15,7 +15,13 @@ from tensorflow_ragged_ext._arguments import (
     convert,
     has_dtype,
 )
-from tensorflow_ragged_ext._internals import Partition, repack, static_shape, unpack
+from tensorflow_ragged_ext._internals import (
+    Partition,
+    repack,
+    static_shape,
+    unpack,
+    with_callers_autograph,
+)
 from tensorflow_ragged_ext._layout import Operands, shared_partitions
 
 
@@ -31,18 +37,23 @@ def map_values(fn: Callable[..., Any], *operands: TensorLike, name: str | None =
     if not operands:
         raise ValueError("map_values: there are no operands")
     arguments = _convert(operands)
-    places = [i for i, argument in enumerate(arguments) if not _is_scalar(argument)]
+    places, tensors = [], []
+    for place, argument in enumerate(arguments):
+        if not _is_scalar(argument):
+            places.append(place)
+            tensors.append(argument)
     if not places:
         arguments[0] = convert(arguments[0])
-    tensors = [arguments[i] for i in places or [0]]
-    values, partitions = _align(tensors, places, name)
-    for place, flat in zip(places, values, strict=False):
-        arguments[place] = flat
-    model = next((flat for flat in values if static_shape(flat) is not None), None)
-    if model is None:  # Any of them may turn out to be a scalar.
+    values, partitions = _align(tensors or arguments[:1], places, name)
+    for i, place in enumerate(places):
+        arguments[place] = values[i]
+    for model in values:
+        if static_shape(model) is not None:
+            break
+    else:  # Any of them may turn out to be a scalar.
         model = tf.zeros(reduce(tf.broadcast_dynamic_shape, map(tf.shape, values)), tf.bool)
     try:
-        result = fn(*arguments)
+        result = (fn if tf.executing_eagerly() else with_callers_autograph(fn))(*arguments)
     except TypeError:
         _check_arity(fn, len(arguments))
         raise
@@ -103,12 +114,13 @@ def _check_arity(fn: Callable[..., Any], count: int) -> None:
 
 
 def _wrap(result: Any, model: tf.Tensor, partitions: list[Partition]) -> AnyTensor:
-    if result is None or isinstance(result, tf.RaggedTensor | tf.SparseTensor):
-        raise ValueError(
-            "map_values: fn must give one value for each element, in a dense tensor, "
-            f"but gave a {type(result).__name__}"
-        )
-    result = convert(result)
+    if not isinstance(result, tf.Tensor):
+        if result is None or isinstance(result, tf.RaggedTensor | tf.SparseTensor):
+            raise ValueError(
+                "map_values: fn must give one value for each element, in a dense tensor, "
+                f"but gave a {type(result).__name__}"
+            )
+        result = convert(result)
     if not _surely_same_shape(result, model):
         result = _native.check_elementwise(result, model)
     return repack(result, partitions)

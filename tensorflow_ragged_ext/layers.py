@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from tensorflow_ragged_ext._arguments import AnyTensor, TensorLike, convert
 from tensorflow_ragged_ext._embedding import embedding_bag
-from tensorflow_ragged_ext._internals import accept_tensorflow_tensors
+from tensorflow_ragged_ext._internals import accept_tensorflow_tensors, hide_from_autograph
 from tensorflow_ragged_ext._keras_specs import item_shape_of, to_spec, to_symbolic, with_items
 from tensorflow_ragged_ext._normalize import case_fold_utf8, form_name, normalize_utf8
 from tensorflow_ragged_ext._packing import pack
@@ -101,6 +101,9 @@ class _RowLayer(_FunctionLayer):
 
     def call(self, inputs: Any, item_shape: list[int] | None = None) -> Any:
         return self._function(with_items(self.name, inputs, item_shape))
+
+
+hide_from_autograph(_RowLayer)
 
 
 @_saveable
