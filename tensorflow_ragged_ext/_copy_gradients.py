@@ -150,6 +150,13 @@ def _prefixed(first: Any, dims: Any) -> Any:
     return np.array([first, *dims], np.int64)
 
 
+def _reshape(tensor: tf.Tensor, dims: Any) -> tf.Tensor:
+    """As `tf.reshape`, whose Python side takes four times as long as the op."""
+    if isinstance(dims, np.ndarray) and static_shape(tensor) == tuple(dims):
+        return tensor
+    return tf.raw_ops.Reshape(tensor=tensor, shape=dims)
+
+
 def _count_items(source: tf.Tensor, packed: tf.Tensor) -> Any:
     """A special value may be one item, with no dimension to count them."""
     if static_shape(source) is not None and static_shape(packed) is not None:
@@ -164,35 +171,37 @@ def _fit(sums: tf.Tensor, source: tf.Tensor) -> tf.Tensor:
         return tf.reduce_sum(sums)
     if static_shape(source) is None:
         sums = tf.reduce_sum(sums, tf.range(tf.where(tf.rank(source) == 0, tf.rank(sums), 0)))
-    return tf.reshape(sums, _dims(source))
+    return _reshape(sums, _dims(source))
 
 
 @tf.RegisterGradient("RaggedExt>Pack")
 def _pack(op: tf.Operation, gradient: Any, *_: Any) -> Gradients:
     """Packing the items' numbers shows where each item of the gradient belongs."""
-    count, inputs = op.get_attr("N"), list(op.inputs)
+    inputs = list(op.inputs)
+    count, *present = attributes(op, "N", "has_start", "has_separator", "has_end").values()
     sources = inputs[:count] + inputs[2 * count + 1 :]
     gradient = tf.convert_to_tensor(gradient)
     # Number 0 is for default padding, which is all zeros.
     sizes = [np.int64(1), *(_count_items(source, gradient) for source in sources)]
     total, item = sum(sizes), _dims(gradient)[2:]
-    lengths = tf.convert_to_tensor(sizes, tf.int64)
-    numbers = tf.split(
-        tf.raw_ops.Range(start=np.int64(0), limit=total, delta=np.int64(1)), lengths
-    )[1:]
+    known = not isinstance(total, tf.Tensor)
+    limit, lengths = (tf.constant(total), np.array(sizes)) if known else (total, tf.stack(sizes))
+
+    def by_source(items: tf.Tensor) -> Any:
+        return tf.raw_ops.SplitV(value=items, size_splits=lengths, axis=0, num_split=len(sizes))[1:]
+
+    zero, one = tf.constant(0, tf.int64), tf.constant(1, tf.int64)
+    numbers = by_source(tf.raw_ops.Range(start=zero, limit=limit, delta=one))
     given = iter(numbers[count:])
-    specials = [
-        [next(given)] if op.get_attr(f"has_{name}") else []
-        for name in ("start", "separator", "end")
-    ]
+    specials = [[next(given)] if is_present else [] for is_present in present]
     specials.append([tf.reshape(number, []) for number in given])
     options = attributes(op, "pad_left", "truncate_left")
     picked = _native.pack(
         numbers[:count], inputs[count : 2 * count], inputs[2 * count], *specials, **options
     )[0]
-    picked = tf.reshape(picked, np.array([-1]))
-    flat = tf.reshape(gradient, _prefixed(_dims(picked)[0], item))
-    like = tf.zeros(_prefixed(total, item), tf.bool)
+    picked = _reshape(picked, np.array([-1]))
+    flat = _reshape(gradient, _prefixed(_dims(picked)[0], item))
+    like = tf.raw_ops.Fill(dims=_prefixed(total, item), value=False)
     sums = _add_up(lambda g: _native.take_grad(like, [], picked, [], g), flat)
-    parts = list(map(_fit, tf.split(sums, lengths)[1:], sources))
+    parts = list(map(_fit, by_source(sums), sources))
     return [*parts[:count], *[None] * (count + 1), *parts[count:]]

@@ -85,7 +85,10 @@ def convert_all(function: str, name: str, operands: Sequence[TensorLike]) -> lis
     """Converts operands to one dtype: that of the tensors, or else the arrays, floats promoted."""
     if not operands:
         raise ValueError(f"{function}: there are no operands")
-    if all(isinstance(o, TENSOR_TYPES) and o.dtype is operands[0].dtype for o in operands):
+    for operand in operands:
+        if not isinstance(operand, TENSOR_TYPES) or operand.dtype is not operands[0].dtype:
+            break
+    else:
         return list(operands)
     decides = _holds_tensors if any(map(_holds_tensors, operands)) else has_dtype
     typed = {i: convert(operand) for i, operand in enumerate(operands) if decides(operand)}

@@ -76,11 +76,11 @@ class Operands:
 
 def result_partitions(splits: list[tf.Tensor], uniform_lengths: tf.Tensor) -> list[Partition]:
     """The partitions that an op's last two outputs describe."""
-    sizes = static_shape(uniform_lengths) or (0,) * (len(splits) + 1)
-    return [
-        new_partition(row_splits, size - 1 if size else None)
-        for row_splits, size in zip(splits, sizes[1:], strict=True)
-    ]
+    sizes, partitions = static_shape(uniform_lengths), []
+    for dimension, row_splits in enumerate(splits, 1):
+        size = sizes[dimension] if sizes else None
+        partitions.append(new_partition(row_splits, size - 1 if size else None))
+    return partitions
 
 
 def ragged_rank(tensor: AnyTensor) -> int:

@@ -73,16 +73,15 @@ def concat(
     if prepend is not None or append is not None:
         tensors, rank = _surround(tensors, axis, prepend, append)
     operands = Operands(tensors)
-    rank = max(rank, *operands.ragged_ranks)
-    return _join(
-        "concat",
-        operands,
-        axis,
-        rank,
-        name=name,
+    joined = operands.run(
+        _native.concat,
+        max(rank, *operands.ragged_ranks),
+        axis=axis,
         prepend=prepend is not None,
         append=append is not None,
+        name=name,
     )
+    return repack(*joined)
 
 
 def stack(values: Any, axis: int = 0, name: str | None = None) -> AnyTensor:
@@ -99,9 +98,9 @@ def stack(values: Any, axis: int = 0, name: str | None = None) -> AnyTensor:
     axis = static_axis("stack", axis)
     place = axis + rank + 1 if axis < 0 else axis
     # The result has the ragged rank that tf.ragged.stack gives it.
-    if rank == 0 or (place > own and place >= rank - 1):
-        return _join("stack", operands, axis, own, name=name)
-    return _join("stack", operands, axis, min(max(own, place, 1) + 1, rank), name=name)
+    if rank > 0 and (place <= own or place < rank - 1):
+        own = min(max(own, place, 1) + 1, rank)
+    return repack(*operands.run(_native.concat, own, axis=axis, function="stack", name=name))
 
 
 def _refuse_negative(multiples: Any) -> None:
@@ -142,7 +141,3 @@ def _surround(
         if isinstance(extra, tf.RaggedTensor):
             rank = max(rank, positive_axis("concat", "values[0]", first, axis) + ragged_rank(extra))
     return tensors, rank
-
-
-def _join(function: str, operands: Operands, axis: int, rank: int, **options: Any) -> AnyTensor:
-    return repack(*operands.run(_native.concat, rank, axis=axis, function=function, **options))
