@@ -76,28 +76,53 @@ AxisInput ReadAxis(Call& call, const tf::Tensor& values, const Tensors& splits, 
   return {std::move(shape), rows, values.dtype()};
 }
 
-Splits Operands::Read(size_t index, const Shape& shape, int dimension) {
-  const tf::Tensor& tensor = *splits_[index];
-  const int64_t rows = shape.counts[dimension - 1], items = shape.counts[dimension];
-  // Splits that equal checked ones need no check of their own, and no comparison later. Such
-  // operands are usually few, and the first is usually among them.
-  bool compared = false;
-  for (size_t i = 0; i < std::min<size_t>(index, 16); ++i) {
-    if (checked_[i].rows != rows || checked_[i].items != items) continue;
-    if (splits_[i]->data() == tensor.data() && splits_[i]->dtype() == tensor.dtype()) {
-      return checked_[i];
-    }
-    if (tensor.NumElements() == rows + 1 && !std::exchange(compared, true) &&
-        EngineFor(call_).same_splits(call_, IndicesOf(*splits_[i]), IndicesOf(tensor), rows + 1)) {
-      return checked_[i];
+// Equal splits come to share one Splits, and so need no comparison later. Operands that may be
+// equal are usually few.
+void Operands::CheckPartitions() {
+  struct Partition {
+    const Shape* shape;
+    int dimension;
+    int64_t rows, items;
+  };
+  absl::InlinedVector<Partition, 4> partitions;
+  for (const Shape& shape : shapes_) {
+    for (int d = 1; d <= shape.ragged_rank; ++d) {
+      partitions.push_back({&shape, d, shape.counts[d - 1], shape.counts[d]});
     }
   }
-  const std::string what =
-      "the row splits of " + shape.name + " in dimension " + std::to_string(dimension);
-  return ReadSplits(call_, tensor, items, what);
+  checked_.assign(partitions.size(), {});
+  for (size_t i = 0; i < partitions.size(); ++i) {
+    const auto [shape, dimension, rows, items] = partitions[i];
+    const tf::Tensor& tensor = *splits_[i];
+    absl::InlinedVector<size_t, 4> equal = {i};
+    bool differed = false;
+    for (size_t j = i + 1; j < std::min(i + 16, partitions.size()); ++j) {
+      const tf::Tensor& other = *splits_[j];
+      if (checked_[j].data || partitions[j].rows != rows || partitions[j].items != items) continue;
+      if (tensor.NumElements() != rows + 1 || other.NumElements() != rows + 1) continue;
+      if (other.data() == tensor.data() && other.dtype() == tensor.dtype()) {
+        equal.push_back(j);
+      } else if (!differed) {
+        const std::optional<Splits> twins =
+            EngineFor(call_).check_twins(call_, IndicesOf(tensor), IndicesOf(other), rows, items);
+        differed = !twins;
+        if (!twins) continue;
+        if (!checked_[i].data) checked_[i] = *twins;
+        equal.push_back(j);
+      }
+    }
+    if (!checked_[i].data) {
+      const std::string what =
+          "the row splits of " + shape->name + " in dimension " + std::to_string(dimension);
+      checked_[i] = ReadSplits(call_, tensor, items, what);
+    }
+    for (const size_t j : equal) checked_[j] = checked_[i];
+  }
 }
 
 std::vector<Nest> Operands::ReadNests() {
+  CheckPartitions();
+  const Splits* next_checked = checked_.data();
   std::vector<Nest> nests(shapes_.size());
   for (size_t i = 0; i < shapes_.size(); ++i) {
     const Shape& shape = shapes_[i];
@@ -107,7 +132,7 @@ std::vector<Nest> Operands::ReadNests() {
       Splits level =
           Splits::Uniform(d ? shape.counts[d - 1] : 1, std::max<int64_t>(shape.dims[d], 0));
       if (d >= 1 && d <= shape.ragged_rank) {
-        level = checked_.emplace_back(Read(checked_.size(), shape, d));
+        level = *next_checked++;
         if (shape.dims[d] != kUnknown && level.longest > shape.dims[d]) {
           Fail(shape.name, " has a row of length ", level.longest, " in dimension ", d,
                ", which is said to be uniform with length ", shape.dims[d]);

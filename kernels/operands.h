@@ -63,7 +63,7 @@ class Operands {
   void OutputSplits(int index, const Splits& splits) const;
 
  private:
-  Splits Read(size_t index, const Shape& shape, int dimension);
+  void CheckPartitions();
 
   Call& call_;
   Tensors values_, splits_;

@@ -4,6 +4,7 @@
 #define KERNELS_CORE_ENGINE_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -128,8 +129,9 @@ struct Engine {
   // Structure.
   Splits (*check_splits)(Context&, Indices splits, int64_t count, int64_t items,
                          std::string_view what);
-  // Whether two arrays are equal. Neither need have been checked.
-  bool (*same_splits)(Context&, Indices, Indices, int64_t count);
+  // Checks and compares two arrays of rows + 1 splits in one pass. Gives nothing unless they are
+  // equal and right, and then check_splits can tell what is wrong.
+  std::optional<Splits> (*check_twins)(Context&, Indices, Indices, int64_t rows, int64_t items);
   void (*write_splits)(Context&, Splits, void* out, bool wide);
   RowDifference (*compare_rows)(Context&, Splits, Splits);
   // The splits of the items of `inner` among the rows of `outer`.

@@ -271,6 +271,11 @@ class EngineCases : private Result {
         engine_.check_splits(device_, {device_.Put(bad)}, bad.size(), 3, "splits");
       });
     }
+    const int64_t* good = device_.Put(std::vector<int64_t>{0, 1, 3});
+    for (const std::vector<int32_t>& twin : {std::vector<int32_t>{0, 1, 3}, {1, 1, 3}, {0, 2, 3}}) {
+      const auto both = engine_.check_twins(device_, {good}, {device_.Put(twin), false}, 2, 3);
+      SaveText("twins", both ? std::to_string(both->longest) : "differ");
+    }
     const int64_t* wild = device_.Put(Draw(items, -100, 100));
     SaveRefusal("bad index", [&] {
       engine_.take(device_, {rows_, {wild}, rows_.splits, false}, type_.bytes, Out(items * width_));

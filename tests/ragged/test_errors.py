@@ -201,6 +201,7 @@ def test_malformed_splits(splits, message):
         lambda: rx.tile(bad, [1, 2]),
         lambda: rx.concat([three(), bad], 0),
         lambda: rx.map_values(tf.add, bad, tf.ones([3, 1])),
+        lambda: rx.map_values(tf.add, bad, unchecked([4.0, 5.0, 6.0], splits)),
         lambda: rx.pack(bad, 2),
         lambda: rx.slice_rows(bad, 1),
         lambda: rx.take_along_axis(three(), tf.cast(bad, tf.int32)),
@@ -209,6 +210,19 @@ def test_malformed_splits(splits, message):
     ]:
         with pytest.raises(tf.errors.InvalidArgumentError, match=re.escape(message)):
             call()
+
+
+@pytest.mark.parametrize("dtype", [tf.int32, tf.int64])
+@pytest.mark.parametrize(
+    ("splits", "message"),
+    [([1, 1, 3], "must start with 0"), ([0, 1, 4], "must end with"), ([0, 2, 3], "row 0 has")],
+)
+def test_splits_that_differ_from_another_operands_in_one_place(splits, message, dtype):
+    good = unchecked([1.0, 2.0, 3.0], [0, 1, 3])
+    other = unchecked([1.0, 2.0, 3.0], splits).with_row_splits_dtype(dtype)
+    for operands in ([good, other], [other, good], [good] * 20 + [other]):
+        with pytest.raises(tf.errors.InvalidArgumentError, match=message):
+            rx.map_values(lambda *values: sum(values), *operands)
 
 
 @pytest.mark.parametrize(

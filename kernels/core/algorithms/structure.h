@@ -27,23 +27,27 @@ int64_t FindFirst(Context& context, int64_t count, Found found) {
   return left > 0 ? count - left : -1;
 }
 
+inline const int64_t* Widened(Context& context, Indices splits, int64_t count) {
+  if (splits.wide) return static_cast<const int64_t*>(splits.data);
+  int64_t* widened = context.Scratch<int64_t>(count);
+  const int32_t* narrow = static_cast<const int32_t*>(splits.data);
+  ForEach(context, count, [=] RX_HD(int64_t i) { widened[i] = narrow[i]; });
+  return widened;
+}
+
+// A fault counts as the largest length there is, so one pass finds it and the longest row.
+RX_HD inline int64_t LengthOrFault(const int64_t* data, int64_t row, int64_t rows, int64_t items) {
+  const int64_t ends = -int64_t{(data[0] | (data[rows] ^ items)) != 0};
+  const int64_t length = uint64_t(data[row + 1]) - data[row];
+  return (length | (ends | length | data[row + 1]) >> 63) & INT64_MAX;
+}
+
 inline Splits CheckSplits(Context& context, Indices splits, int64_t count, int64_t items,
                           std::string_view what) {
   if (count == 0) Fail(what, " are empty, but must start with 0");
-  const int64_t* data = static_cast<const int64_t*>(splits.data);
-  if (!splits.wide) {
-    int64_t* widened = context.Scratch<int64_t>(count);
-    const int32_t* narrow = static_cast<const int32_t*>(splits.data);
-    ForEach(context, count, [=] RX_HD(int64_t i) { widened[i] = narrow[i]; });
-    data = widened;
-  }
+  const int64_t* data = Widened(context, splits, count);
   const int64_t rows = count - 1;
-  // One pass finds the longest row, and any fault as the largest length there is.
-  const auto length = [=] RX_HD(int64_t row) -> int64_t {
-    const int64_t ends = -int64_t{(data[0] | (data[rows] ^ items)) != 0};
-    const int64_t length = uint64_t(data[row + 1]) - data[row];
-    return (length | (ends | length | data[row + 1]) >> 63) & INT64_MAX;
-  };
+  const auto length = [=] RX_HD(int64_t row) { return LengthOrFault(data, row, rows, items); };
   const int64_t longest = rows > 0 ? Largest(context, rows, length) : INT64_MAX;
   if (longest != INT64_MAX) return {data, rows, items, longest};
 
@@ -72,8 +76,17 @@ inline void WriteSplits(Context& context, Splits splits, void* out, bool wide) {
   });
 }
 
-inline bool SameSplits(Context& context, Indices left, Indices right, int64_t count) {
-  return Largest(context, count, [=] RX_HD(int64_t i) { return left[i] != right[i]; }) <= 0;
+inline std::optional<Splits> CheckTwins(Context& context, Indices splits, Indices twin,
+                                        int64_t rows, int64_t items) {
+  if (rows <= 0) return std::nullopt;
+  const int64_t* data = Widened(context, splits, rows + 1);
+  const auto length = [=] RX_HD(int64_t row) -> int64_t {
+    const int64_t differs = -int64_t{(twin[0] | (twin[row + 1] ^ data[row + 1])) != 0};
+    return LengthOrFault(data, row, rows, items) | (differs & INT64_MAX);
+  };
+  const int64_t longest = Largest(context, rows, length);
+  if (longest == INT64_MAX) return std::nullopt;
+  return Splits{data, rows, items, longest};
 }
 
 // Both have the same number of rows.

@@ -20,7 +20,7 @@ namespace ragged_ext::RX_TARGET {
 
 extern const Engine kEngine;
 const Engine kEngine = {
-    CheckSplits,   SameSplits,     WriteSplits, CompareRows,  Compose, Tile,   TileGradient,
+    CheckSplits,   CheckTwins,     WriteSplits, CompareRows,  Compose, Tile,   TileGradient,
     Concat,        ConcatGradient, Spread,      Repeat,       Slice,   Mask,   RepeatGradient,
     SliceGradient, MaskGradient,   Take,        TakeGradient, Pack,    Reduce, DivideByLengths,
     FindExtreme,   Softmax,        Cumsum,      EmbeddingBag, Argsort, TopK,   Unique,
