@@ -87,3 +87,13 @@ def test_unique_at_every_row_length(kind):
     assert (
         rx.unique(tf.RaggedTensor.from_row_lengths(values, lengths)).indices.to_list() == expected
     )
+
+
+@pytest.mark.parametrize("different", [1, 1000, 10**6])
+@pytest.mark.parametrize("lengths", [[300_000], [5, 0, 400_000, 0, 140_000, 3]])
+def test_unique_in_a_row_that_threads_share(different, lengths):
+    rows = [np.random.default_rng(n).integers(different, size=n) for n in lengths]
+    result = rx.unique(tf.RaggedTensor.from_row_lengths(np.concatenate(rows), lengths))
+    firsts = [np.sort(np.unique(row, return_index=True)[1]) for row in rows]
+    np.testing.assert_array_equal(result[1].row_lengths(), list(map(len, firsts)))
+    np.testing.assert_array_equal(result[1].values, np.concatenate(firsts))

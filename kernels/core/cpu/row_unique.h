@@ -25,10 +25,11 @@ inline void FindRepeatsByPairs(const Key* keys, int count, int32_t* out) {
   }
 }
 
-// A slot of `table` holds the place of a first occurrence, or all ones.
-template <class Key>
-void FindRepeatsByTable(const Key* keys, int64_t count, std::vector<uint32_t>& table,
-                        int32_t* out) {
+// Looks at the `count` keys at the rising places place_of(0), place_of(1) and so on. A slot of
+// `table` holds the place of a first occurrence, or all ones.
+template <class Key, class PlaceOf>
+void FindRepeatsByTable(const Key* keys, int64_t count, PlaceOf place_of,
+                        std::vector<uint32_t>& table, int32_t* out) {
   // A sparse table has few collisions, but a large one misses the cache.
   const bool large = count > 1 << 15;
   const int shift = __builtin_clzll(count * (large ? 2 : 6));
@@ -36,8 +37,9 @@ void FindRepeatsByTable(const Key* keys, int64_t count, std::vector<uint32_t>& t
   table.resize(Most<size_t>(table.size(), last_slot + 1));
   uint32_t* slots = table.data();
   std::memset(slots, 0xFF, (last_slot + 1) * sizeof(uint32_t));
-  for (int64_t i = 0; i < count; ++i) {
-    if (large) Prefetch(slots + (Hash(seed, keys[Least(i + 32, count - 1)]) >> shift), 0);
+  for (int64_t n = 0; n < count; ++n) {
+    if (large) Prefetch(slots + (Hash(seed, keys[place_of(Least(n + 32, count - 1))]) >> shift), 0);
+    const int64_t i = place_of(n);
     const Key key = keys[i];
     uint64_t slot = Hash(seed, key) >> shift;
     // An empty slot stands for this very item, so that only a collision takes a branch.
@@ -48,19 +50,50 @@ void FindRepeatsByTable(const Key* keys, int64_t count, std::vector<uint32_t>& t
   }
 }
 
+// Threads share one row by the hashes of its keys, so that equal keys meet in one table.
+template <class Key>
+void FindRepeatsInHugeRow(Context& context, const Key* keys, int64_t count, int32_t* out) {
+  const uint64_t parts = Least(context.Threads(), 8), seed = Hash(HashSeed(), 0);
+  ForEachShare(context, parts, parts, [&](uint64_t part, int64_t, int64_t) {
+    const auto is_mine = [=](int64_t i) {
+      return (Hash(seed, keys[i]) >> 32) * parts >> 32 == part;
+    };
+    std::vector<uint32_t> mine, table;
+    mine.reserve(count / parts + count / 64);
+    uint32_t block[512];
+    for (int64_t begin = 0; begin < count; begin += std::size(block)) {
+      uint32_t* end = block;
+      const int64_t last = Least<int64_t>(count, begin + std::size(block));
+      for (int64_t i = begin; i < last; ++i) *end = i, end += is_mine(i);
+      mine.insert(mine.end(), block, end);
+    }
+    const auto place_of = [places = mine.data()](int64_t n) { return places[n]; };
+    if (!mine.empty()) FindRepeatsByTable(keys, mine.size(), place_of, table, out);
+  });
+}
+
 // Writes the place of each key that is new to its row, and for any other the negative step to an
 // earlier equal.
 template <class Key>
 void FindRepeats(Context& context, const Splits& rows, const Key* keys, int32_t* out) {
+  // A huge row is more than one thread's share.
+  const int64_t huge = Most<int64_t>(rows.items / context.Threads(), 1 << 17);
   ForEachStretch(context, rows, 1, 64, [&](Cut from, Cut to) {
     std::vector<uint32_t> table;
     const auto find = [&](int64_t row) {
       const int64_t start = rows[row], count = rows.Length(row);
       if (count <= 6 * kLanes<Key>) return FindRepeatsByPairs(keys + start, count, out + start);
-      FindRepeatsByTable(keys + start, count, table, out + start);
+      if (count > huge) return;
+      FindRepeatsByTable(keys + start, count, [](int64_t n) { return n; }, table, out + start);
     };
     VisitRows(rows, from.row, to.row, find, DoNothing());
   });
+  for (int64_t item = 0; rows.longest > huge && item < rows.items; item += huge) {
+    const int64_t row = rows.RowOf(item), start = rows[row], count = rows.Length(row);
+    if (count > huge && item - start < huge) {
+      FindRepeatsInHugeRow(context, keys + start, count, out + start);
+    }
+  }
 }
 
 }  // namespace ragged_ext::RX_TARGET
