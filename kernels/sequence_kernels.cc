@@ -172,6 +172,8 @@ struct ReduceKernel : AxisKernel {
         reduction(Choice<Reduction>(
             c, "function",
             {"reduce_sum", "reduce_mean", "reduce_max", "reduce_min", "reduce_variance"})) {}
+  ReduceKernel(Construction* c, const char* function, Reduction reduction)
+      : AxisKernel(c, function), reduction(reduction) {}
 
   void Run(Call& call, const Engine& engine, const AxisInput& input) const override {
     const void* empty = nullptr;
@@ -184,6 +186,11 @@ struct ReduceKernel : AxisKernel {
   }
 
   Reduction reduction;
+};
+
+struct IntegerMeanKernel : ReduceKernel {
+  explicit IntegerMeanKernel(Construction* c)
+      : ReduceKernel(c, "reduce_mean", Reduction::kIntegerMean) {}
 };
 
 struct SpreadKernel : AxisKernel {
@@ -341,6 +348,7 @@ const bool kRegistered[] = {
     Register<TakeKernel<true>>("RaggedExt>TakeGrad"),
     Register<PackKernel>("RaggedExt>Pack", {"length"}),
     Register<ReduceKernel>("RaggedExt>Reduce", {"empty"}),
+    Register<IntegerMeanKernel>("RaggedExt>IntegerMean", {"empty"}),
     Register<SpreadKernel>("RaggedExt>Spread"),
     Register<FindExtremeKernel>("RaggedExt>FindExtreme"),
     Register<SoftmaxKernel>("RaggedExt>Softmax"),

@@ -61,6 +61,11 @@ AxisShape ReadAxis(const Inference& op, const char* values = "values",
 
 void InferReduced(const Inference& op) { op.SetOutput(0, ReadAxis(op).Reduced()); }
 
+void InferReducedOrEmpty(const Inference& op) {
+  InferReduced(op);
+  for (const Dims& empty : op.List("empty")) MergeDims(empty, "empty", {}, "a scalar");
+}
+
 void InferUnchanged(const Inference& op) { op.SetOutput(0, ReadAxis(op).values); }
 
 AxisShape InferResized(const Inference& op) {
@@ -185,10 +190,14 @@ REGISTER_OP("RaggedExt>Reduce")
     .Attr("T: {" NUMBERS "}")
     .Attr("has_empty: int >= 0")
     .Attr("function: {'reduce_sum', 'reduce_mean', 'reduce_max', 'reduce_min', 'reduce_variance'}")
-    .SetShapeFn(Infer("", [](const Inference& op) {
-      InferReduced(op);
-      for (const Dims& empty : op.List("empty")) MergeDims(empty, "empty", {}, "a scalar");
-    }));
+    .SetShapeFn(Infer("", InferReducedOrEmpty));
+
+REGISTER_OP("RaggedExt>IntegerMean")
+    .ALONG_AXIS.Input("empty: has_empty * double")
+    .Output("output: double")
+    .Attr("T: {int32, int64}")
+    .Attr("has_empty: int >= 0")
+    .SetShapeFn(Infer("reduce_mean", InferReducedOrEmpty));
 
 // Repeats each row's item along the row: the adjoint of a sum, or of a mean. `values` gives only
 // the rows.

@@ -14,6 +14,7 @@ from tensorflow_ragged_ext._internals import unpack
 from tensorflow_ragged_ext._layout import known_rank, positive_axis
 
 _NATIVE = FLOATS | {tf.int32, tf.int64, tf.uint32, tf.uint64}
+_AVERAGED_AS_THEY_ARE = frozenset({tf.int32, tf.int64})
 _TAKE_COMPLEX = ("reduce_sum", "reduce_mean", "cumsum")
 _TAKE_BOOL = ("reduce_max", "reduce_min", "argmax", "argmin")
 
@@ -47,7 +48,10 @@ def reduce_mean(
     >>> rx.reduce_mean([[1.0, 3.0], []], 1).numpy().tolist()
     [2.0, 0.0]
     """
-    return _reduce("reduce_mean", _as_float(convert(input_tensor)), axis, keepdims, name, empty)
+    tensor = convert(input_tensor)
+    if tensor.dtype not in _AVERAGED_AS_THEY_ARE:
+        tensor = _as_float(tensor)
+    return _reduce("reduce_mean", tensor, axis, keepdims, name, empty)
 
 
 def reduce_max(
@@ -204,9 +208,12 @@ def _compute(op: Callable[..., tf.Tensor], *tensors: tf.Tensor) -> tf.Tensor:
 def _reduce(
     function: str, tensor: AnyTensor, axis: Any, keepdims: bool, name: str | None, empty: Any
 ) -> AnyTensor:
-    _check_dtype(function, tensor.dtype)
+    dtype = tensor.dtype
+    _check_dtype(function, dtype)
+    if integer_mean := function == "reduce_mean" and dtype in _AVERAGED_AS_THEY_ARE:
+        dtype = tf.float64
     is_default = type(empty) is int and empty == 0
-    fill = [] if is_default else [convert_as(function, "empty", empty, tensor.dtype)]
+    fill = [] if is_default else [convert_as(function, "empty", empty, dtype)]
     if type(axis) is not int:
         axes = _axes(function, tensor, axis)
         if axes is None:
@@ -215,11 +222,14 @@ def _reduce(
             rank = known_rank(function, "input_tensor", tensor) if keepdims else 0
             return tf.reshape(total, [1] * rank)
         if len(axes) != 1:
-            return _outer_axes.reduce(function, tensor, axes, keepdims, name, fill)
+            return _outer_axes.reduce(function, cast(tensor, dtype), axes, keepdims, name, fill)
         axis = axes[0]
     along = Along(function, "input_tensor", tensor, axis)
     if along.flat_axis < 0:
-        return _outer_axes.reduce(function, tensor, [along.axis], keepdims, name, fill)
+        return _outer_axes.reduce(function, cast(tensor, dtype), [along.axis], keepdims, name, fill)
+    if integer_mean:
+        means = _native.integer_mean(along.values, along.splits, fill, along.flat_axis, name=name)
+        return along.reduced(means, keepdims)
 
     def reduce_rows(values: tf.Tensor, *given: tf.Tensor) -> tf.Tensor:
         return _native.reduce(

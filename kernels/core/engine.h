@@ -112,7 +112,8 @@ struct PackJob {
   bool pad_left, truncate_left;
 };
 
-enum class Reduction { kSum, kMean, kMax, kMin, kVariance };
+// kIntegerMean takes int32 or int64, and gives doubles.
+enum class Reduction { kSum, kMean, kMax, kMin, kVariance, kIntegerMean };
 enum class Combiner { kSum, kMean, kSqrtN, kMax };
 
 struct BagJob {

@@ -86,6 +86,7 @@ def every_op():
             **outputs,
             **text_ops(words),
             "argmax": rx.argmax(scores, 1),
+            "integer_mean": rx.reduce_mean(ids, 1),
             "unique": rx.unique(ids)[0],
             "gradients": [tf.convert_to_tensor(gradient) for gradient in gradients],
         }

@@ -222,6 +222,10 @@ class EngineCases : private Result {
     }
     engine_.reduce(device_, rows_, dtype, Reduction::kSum, nullptr, Out(results));
     Save("sum");
+    if (dtype == DType::kInt32) {  // Their sums are exact, in whatever order.
+      engine_.reduce(device_, rows_, dtype, Reduction::kIntegerMean, nullptr, Out(results, 8));
+      Save("integer mean");
+    }
     for (const Combiner combiner :
          {Combiner::kSum, Combiner::kMean, Combiner::kSqrtN, Combiner::kMax}) {
       if (!IsFloat()) continue;

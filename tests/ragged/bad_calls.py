@@ -36,6 +36,7 @@ def good_calls():
         for function in ALL.values():
             gradient_of(function)(tf.ones([6, 2]))
         rx.embedding_bag(TABLE, [[0], [1, 1]], [[1], [2, 3]])
+        rx.reduce_mean([[1], [2, 3]], 1, empty=0.5)
         _native.check_elementwise(tf.ones(2), tf.ones(2))
     return calls
 

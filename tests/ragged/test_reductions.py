@@ -143,6 +143,24 @@ def test_long_rows_keep_their_accuracy(inner):
     assert (rx.reduce_mean(halves, 1).numpy() == np.float16(0.1)).all()
 
 
+@pytest.mark.parametrize("dtype", [tf.int32, tf.int64])
+def test_a_mean_of_integers_whose_sum_overflows(dtype):
+    rows = tf.ragged.constant([[dtype.max] * 3000, [], [dtype.min] * 3, [1, 2]], dtype)
+    means = rx.reduce_mean(rows, 1, empty=0.25)
+    np.testing.assert_allclose(means, [float(dtype.max), 0.25, float(dtype.min), 1.5], rtol=1e-14)
+
+
+@pytest.mark.parametrize("planted", [9.0, -9.0, np.nan])
+@pytest.mark.parametrize("places", [[], [0], [1023, 1024], [2048, 5000], [4100, 6143], [6200]])
+def test_places_of_extremes_in_long_rows(planted, places):
+    row = np.random.default_rng(0).integers(-5, 6, 6201).astype(np.float32)
+    row[places] = planted
+    rows = [row[:7], row, row[::-1], row[:2048]]
+    tensor = tf.RaggedTensor.from_row_lengths(np.concatenate(rows), list(map(len, rows)))
+    for ours, theirs in [(rx.argmax, np.argmax), (rx.argmin, np.argmin)]:
+        assert ours(tensor, 1).numpy().tolist() == list(map(theirs, rows))
+
+
 @given(randoms)
 def test_embedding_bag(rng):
     structure = random_structure(rng, inner=pick(rng, [0, 0, 0, 1, 2]), longest=pick(rng, [4, 300]))

@@ -50,6 +50,12 @@ struct Values {
   }
 };
 
+// A source may overload this, to leave unread a chunk that holds only the identity.
+template <class Source>
+RX_HD bool IsIdle(const Source&, int64_t /*row*/, int64_t /*slot*/) {
+  return false;
+}
+
 template <class T, class Combine, bool kAlong>
 class Chunks {
  public:
@@ -178,7 +184,10 @@ class Chunks {
       const int64_t first = from_end ? self.rows[chunk.row + 1] - (chunk.number + 1) * kSize
                                      : start + chunk.number * kSize;
       const Place<N, kAlong> at{chunk.row, start, first, self.width, column, count};
-      Store<kResultLanes>(out + slot * self.width + column, OverChunk(source, at), count);
+      const Total total = IsIdle(source, chunk.row, slot)
+                              ? Splat<kResultLanes>(Combine::template Identity<T>())
+                              : OverChunk(source, at);
+      Store<kResultLanes>(out + slot * self.width + column, total, count);
     };
     ForEachCell(context, Splits::Uniform(Slots(level), kSize), width, N, fill);
   }
@@ -238,29 +247,35 @@ inline int64_t UsualLength(const Splits& rows) {
 }
 
 template <class Combine, bool kAlong, class Source, class Finish>
-void ReduceRowsAs(Context& context, const Splits& rows, int64_t width, Source source,
-                  Finish finish) {
+const typename Source::Type* ReduceRowsAs(Context& context, const Splits& rows, int64_t width,
+                                          Source source, Finish finish) {
   using Tree = Chunks<typename Source::Type, Combine, kAlong>;
-  if (width == 0 || rows.rows == 0) return;
+  if (width == 0 || rows.rows == 0) return nullptr;
   ReduceRow<Tree, Source, Finish> reduce{{rows, width}, source, finish};
   reduce.tree.Prepare(context, source);
   if constexpr (kAlong) {
     constexpr int kFew = std::min(Tree::N, 4);
     const int64_t usual = UsualLength(rows);
-    if (usual <= kFew) return ReduceMostlyShort<kFew>(context, reduce, 1);
-    ReduceMostlyShort<Tree::N>(context, reduce,
-                               Least<int64_t>(DivideUp(usual, Tree::N), 64 / Tree::N));
+    if (usual <= kFew) {
+      ReduceMostlyShort<kFew>(context, reduce, 1);
+    } else {
+      ReduceMostlyShort<Tree::N>(context, reduce,
+                                 Least<int64_t>(DivideUp(usual, Tree::N), 64 / Tree::N));
+    }
   } else {
     ForEachCell(context, rows, width, Tree::N, reduce, 8);
   }
+  return reduce.tree.totals;
 }
 
+// Returns the totals of the chunks, by slot, or null if no row has a whole one.
 template <class Combine, class Source, class Finish>
-void ReduceRows(Context& context, const Splits& rows, int64_t width, Source source, Finish finish) {
+const typename Source::Type* ReduceRows(Context& context, const Splits& rows, int64_t width,
+                                        Source source, Finish finish) {
   if constexpr (kLanes<typename Source::Type> > 1) {
     if (width == 1) return ReduceRowsAs<Combine, true>(context, rows, width, source, finish);
   }
-  ReduceRowsAs<Combine, false>(context, rows, width, source, finish);
+  return ReduceRowsAs<Combine, false>(context, rows, width, source, finish);
 }
 
 // Stores each total, or its mean, as type T. A null `out` is replaced by `wide_out`, for totals

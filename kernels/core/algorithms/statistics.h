@@ -20,12 +20,25 @@ struct SquaredDeviations {
   }
 };
 
+// Doubles hold a sum that would overflow the integers' own type.
+template <class T>
+struct IntegersAsDoubles {
+  using Type = double;
+  const T* values;
+
+  template <class At>
+  RX_HD Vec<double, At::kWidth> operator()(const At& at) const {
+    return Convert<double, At::kWidth>(at.Value(values));
+  }
+};
+
 // Each value's place in its row if it is the row's extreme, and otherwise a larger number.
 template <class T>
 struct PlacesOfExtreme {
   using Type = SignedLike<Wide<T>>;
   const T* values;
   const Wide<T>* extremes;
+  const Wide<T>* chunk_extremes;  // Null unless items are single values.
 
   template <class At>
   RX_HD Vec<Type, At::kWidth> operator()(const At& at) const {
@@ -36,6 +49,13 @@ struct PlacesOfExtreme {
     return value == at.RowValue(extremes) ? places : others;
   }
 };
+
+template <class T>
+RX_HD bool IsIdle(const PlacesOfExtreme<T>& source, int64_t row, int64_t slot) {
+  if (source.chunk_extremes == nullptr) return false;
+  const Wide<T> extreme = source.chunk_extremes[slot];
+  return extreme == extreme && extreme != source.extremes[row];
+}
 
 struct StorePlace {
   int64_t* out;
@@ -69,6 +89,13 @@ inline void Reduce(Context& context, Rows input, DType dtype, Reduction reductio
       return VisitForSum(dtype, [&](auto tag) { reduce(tag, Add(), values(tag), false); });
     case Reduction::kMean:
       return VisitFloat(dtype, [&](auto tag) { reduce(tag, Add(), values(tag), true); });
+    case Reduction::kIntegerMean: {
+      const auto mean_of = [&](auto tag) {
+        using T = typename decltype(tag)::Type;
+        reduce(Tag<double>(), Add(), IntegersAsDoubles<T>{values(tag).values}, true);
+      };
+      return dtype == DType::kInt64 ? mean_of(Tag<int64_t>()) : mean_of(Tag<int32_t>());
+    }
     case Reduction::kMax:
       return VisitForOrder(dtype,
                            [&](auto tag) { reduce(tag, Extreme<true>(), values(tag), false); });
@@ -107,10 +134,15 @@ inline void DivideByLengths(Context& context, Rows input, DType dtype, void* out
 template <class T>
 void FindExtremeOf(Context& context, const Rows& input, bool largest, int64_t* out) {
   const Values<T> values{static_cast<const T*>(input.data)};
-  const Wide<T>* extremes = largest ? RowTotals<Extreme<true>, T>(context, input, values)
-                                    : RowTotals<Extreme<false>, T>(context, input, values);
-  ReduceRows<Extreme<false>>(context, input.splits, input.width,
-                             PlacesOfExtreme<T>{values.values, extremes}, StorePlace{out});
+  const Splits& rows = input.splits;
+  Wide<T>* extremes = context.Scratch<Wide<T>>(MultiplySizes(rows.rows, input.width));
+  const StoreTotal<T> store{nullptr, extremes, 0, false};
+  const Wide<T>* chunk_extremes =
+      largest ? ReduceRows<Extreme<true>>(context, rows, input.width, values, store)
+              : ReduceRows<Extreme<false>>(context, rows, input.width, values, store);
+  const PlacesOfExtreme<T> places{values.values, extremes,
+                                  input.width == 1 ? chunk_extremes : nullptr};
+  ReduceRows<Extreme<false>>(context, rows, input.width, places, StorePlace{out});
 }
 
 inline void FindExtreme(Context& context, Rows input, DType dtype, bool largest, int64_t* out) {
