@@ -103,11 +103,13 @@ void Operands::CheckPartitions() {
       if (other.data() == tensor.data() && other.dtype() == tensor.dtype()) {
         equal.push_back(j);
       } else if (!differed) {
+        // Checked splits are already widened.
+        const Indices own = checked_[i].data ? Indices{checked_[i].data, true} : IndicesOf(tensor);
         const std::optional<Splits> twins =
-            EngineFor(call_).check_twins(call_, IndicesOf(tensor), IndicesOf(other), rows, items);
+            EngineFor(call_).check_twins(call_, own, IndicesOf(other), rows, items);
         differed = !twins;
         if (!twins) continue;
-        if (!checked_[i].data) checked_[i] = *twins;
+        checked_[i] = *twins;
         equal.push_back(j);
       }
     }

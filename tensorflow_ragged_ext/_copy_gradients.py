@@ -151,7 +151,7 @@ def _prefixed(first: Any, dims: Any) -> Any:
 
 
 def _reshape(tensor: tf.Tensor, dims: Any) -> tf.Tensor:
-    """As `tf.reshape`, whose Python side takes four times as long as the op."""
+    """As `tf.reshape`, whose Python side takes longer than the op."""
     if isinstance(dims, np.ndarray) and static_shape(tensor) == tuple(dims):
         return tensor
     return tf.raw_ops.Reshape(tensor=tensor, shape=dims)

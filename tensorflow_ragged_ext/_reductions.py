@@ -210,7 +210,7 @@ def _reduce(
 ) -> AnyTensor:
     dtype = tensor.dtype
     _check_dtype(function, dtype)
-    if integer_mean := function == "reduce_mean" and dtype in _AVERAGED_AS_THEY_ARE:
+    if integer_mean := function == "reduce_mean" and dtype.is_integer:
         dtype = tf.float64
     is_default = type(empty) is int and empty == 0
     fill = [] if is_default else [convert_as(function, "empty", empty, dtype)]

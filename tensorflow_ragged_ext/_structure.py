@@ -98,9 +98,11 @@ def stack(values: Any, axis: int = 0, name: str | None = None) -> AnyTensor:
     axis = static_axis("stack", axis)
     place = axis + rank + 1 if axis < 0 else axis
     # The result has the ragged rank that tf.ragged.stack gives it.
-    if rank > 0 and (place <= own or place < rank - 1):
-        own = min(max(own, place, 1) + 1, rank)
-    return repack(*operands.run(_native.concat, own, axis=axis, function="stack", name=name))
+    keeps_own = rank == 0 or (place > own and place >= rank - 1)
+    result_rank = own if keeps_own else min(max(own, place, 1) + 1, rank)
+    return repack(
+        *operands.run(_native.concat, result_rank, axis=axis, function="stack", name=name)
+    )
 
 
 def _refuse_negative(multiples: Any) -> None:

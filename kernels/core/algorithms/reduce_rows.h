@@ -313,10 +313,12 @@ StoreTotal<T> StoreIn(void* out, Wide<T> empty = 0, bool mean = false) {
 
 // Reduces the input's values into scratch memory, for a second pass to read.
 template <class Combine, class T, class Source = Values<T>>
-Wide<T>* RowTotals(Context& context, const Rows& input, Source source, bool mean = false) {
+Wide<T>* RowTotals(Context& context, const Rows& input, Source source, bool mean = false,
+                   const Wide<T>** chunk_totals = nullptr) {
   Wide<T>* totals = context.Scratch<Wide<T>>(MultiplySizes(input.splits.rows, input.width));
-  ReduceRows<Combine>(context, input.splits, input.width, source,
-                      StoreTotal<T>{nullptr, totals, 0, mean});
+  const Wide<T>* chunks = ReduceRows<Combine>(context, input.splits, input.width, source,
+                                              StoreTotal<T>{nullptr, totals, 0, mean});
+  if (chunk_totals) *chunk_totals = chunks;
   return totals;
 }
 

@@ -134,15 +134,12 @@ inline void DivideByLengths(Context& context, Rows input, DType dtype, void* out
 template <class T>
 void FindExtremeOf(Context& context, const Rows& input, bool largest, int64_t* out) {
   const Values<T> values{static_cast<const T*>(input.data)};
-  const Splits& rows = input.splits;
-  Wide<T>* extremes = context.Scratch<Wide<T>>(MultiplySizes(rows.rows, input.width));
-  const StoreTotal<T> store{nullptr, extremes, 0, false};
-  const Wide<T>* chunk_extremes =
-      largest ? ReduceRows<Extreme<true>>(context, rows, input.width, values, store)
-              : ReduceRows<Extreme<false>>(context, rows, input.width, values, store);
-  const PlacesOfExtreme<T> places{values.values, extremes,
-                                  input.width == 1 ? chunk_extremes : nullptr};
-  ReduceRows<Extreme<false>>(context, rows, input.width, places, StorePlace{out});
+  const Wide<T>* chunks = nullptr;
+  const Wide<T>* extremes =
+      largest ? RowTotals<Extreme<true>, T>(context, input, values, false, &chunks)
+              : RowTotals<Extreme<false>, T>(context, input, values, false, &chunks);
+  const PlacesOfExtreme<T> places{values.values, extremes, input.width == 1 ? chunks : nullptr};
+  ReduceRows<Extreme<false>>(context, input.splits, input.width, places, StorePlace{out});
 }
 
 inline void FindExtreme(Context& context, Rows input, DType dtype, bool largest, int64_t* out) {
