@@ -13,8 +13,8 @@ GLUE_COPTS = COPTS + ["-O2"]
 
 # The only files that differ in a build with GPU kernels.
 DEVICE_SOURCES = [
-    "kernels/call.cc",
-    "kernels/devices.cc",
+    "kernels/support/call.cc",
+    "kernels/support/devices.cc",
 ]
 
 CORE_HEADERS = glob(["kernels/core/**/*.h"])

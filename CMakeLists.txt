@@ -36,7 +36,8 @@ target_include_directories(core PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_options(core PUBLIC -Wall)
 target_link_libraries(core PUBLIC ICU::uc ICU::data)
 
-file(GLOB glue_sources CONFIGURE_DEPENDS ops/*.cc kernels/*.cc)
+file(GLOB glue_sources CONFIGURE_DEPENDS ops/*.cc ops/*/*.cc kernels/*.cc kernels/support/*.cc
+     kernels/text/*.cc)
 add_library(_ops MODULE ${glue_sources} pip_package/stamp.cc)
 set_target_properties(_ops PROPERTIES PREFIX "")
 set_property(SOURCE pip_package/stamp.cc
@@ -56,7 +57,7 @@ if(nvcc)
               -MD -MF ${name}.d -c ${source} -o ${name}.o)
     target_sources(_ops PRIVATE ${name}.o)
   endforeach()
-  set_property(SOURCE kernels/call.cc kernels/devices.cc
+  set_property(SOURCE kernels/support/call.cc kernels/support/devices.cc
                PROPERTY COMPILE_DEFINITIONS RAGGED_EXT_CUDA)
   # This comes before TensorFlow's library, which exports cuda* symbols of its own.
   target_link_libraries(_ops PRIVATE ${cuda_runtime} dl rt)

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <string_view>
 
-#include "kernels/devices.h"
-#include "kernels/operands.h"
-#include "kernels/outputs.h"
-#include "ops/status.h"
+#include "kernels/support/devices.h"
+#include "kernels/support/operands.h"
+#include "kernels/support/outputs.h"
+#include "ops/support/status.h"
 #include "tensorflow/core/framework/resource_mgr.h"
 #include "tensorflow/core/framework/resource_var.h"
 

@@ -1,9 +1,9 @@
 // Kernels for the ops of ops/structure_ops.cc.
 #include <algorithm>
 
-#include "kernels/devices.h"
-#include "kernels/operands.h"
-#include "kernels/outputs.h"
+#include "kernels/support/devices.h"
+#include "kernels/support/operands.h"
+#include "kernels/support/outputs.h"
 
 namespace ragged_ext {
 namespace {

@@ -1,6 +1,6 @@
 // Ops along one axis. They take flat values, and only the row splits of that axis.
 // Op names, inputs and attributes are stored in SavedModels: add to them, but change none.
-#include "ops/inference.h"
+#include "ops/support/inference.h"
 #include "tensorflow/core/framework/common_shape_fns.h"
 
 namespace ragged_ext {

@@ -2,7 +2,7 @@
 // Op names, inputs and attributes are stored in SavedModels: add to them, but change none.
 #include <algorithm>
 
-#include "ops/inference.h"
+#include "ops/support/inference.h"
 
 namespace ragged_ext {
 namespace {

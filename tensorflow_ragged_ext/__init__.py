@@ -1,26 +1,26 @@
 """Fused ops for ragged tensors, and Unicode normalization with offsets back to the source."""
 
 from tensorflow_ragged_ext import _copy_gradients, _row_gradients, layers  # noqa: F401
-from tensorflow_ragged_ext._embedding import embedding_bag
-from tensorflow_ragged_ext._export import export_saved_model
-from tensorflow_ragged_ext._internals import hide_from_autograph as _hide_from_autograph
-from tensorflow_ragged_ext._mapping import map_values
-from tensorflow_ragged_ext._normalize import (
+from tensorflow_ragged_ext._ragged.embedding_bag import embedding_bag
+from tensorflow_ragged_ext._keras.export import export_saved_model
+from tensorflow_ragged_ext._core.internals import hide_from_autograph as _hide_from_autograph
+from tensorflow_ragged_ext._ragged.map import map_values
+from tensorflow_ragged_ext._text.normalize import (
     UNICODE_VERSION,
     case_fold_utf8,
     case_fold_utf8_with_offsets_map,
     normalize_utf8,
     normalize_utf8_with_offsets_map,
 )
-from tensorflow_ragged_ext._offsets import (
+from tensorflow_ragged_ext._text.offsets import (
     byte_to_char_offsets,
     char_to_byte_offsets,
     find_normalized_spans,
     find_source_offsets,
     find_source_spans,
 )
-from tensorflow_ragged_ext._packing import pack
-from tensorflow_ragged_ext._reductions import (
+from tensorflow_ragged_ext._ragged.pack import pack
+from tensorflow_ragged_ext._ragged.reduce import (
     argmax,
     argmin,
     cumsum,
@@ -32,11 +32,11 @@ from tensorflow_ragged_ext._reductions import (
     reduce_variance,
     softmax,
 )
-from tensorflow_ragged_ext._selection import boolean_mask, repeat, slice_rows, take_along_axis
-from tensorflow_ragged_ext._sorting import argsort, sort, top_k, unique
+from tensorflow_ragged_ext._ragged.take import boolean_mask, repeat, slice_rows, take_along_axis
+from tensorflow_ragged_ext._ragged.sort import argsort, sort, top_k, unique
 from tensorflow_ragged_ext._specs import infer_concat_spec, infer_map_spec, infer_tile_spec
-from tensorflow_ragged_ext._split import split_with_offsets
-from tensorflow_ragged_ext._structure import concat, stack, tile
+from tensorflow_ragged_ext._text.split import split_with_offsets
+from tensorflow_ragged_ext._ragged.concat import concat, stack, tile
 
 __all__ = [
     "UNICODE_VERSION",

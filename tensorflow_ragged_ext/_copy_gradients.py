@@ -7,8 +7,8 @@ import numpy as np
 import tensorflow as tf
 
 from tensorflow_ragged_ext import _native
-from tensorflow_ragged_ext._dtypes import by_parts
-from tensorflow_ragged_ext._internals import attributes, static_shape
+from tensorflow_ragged_ext._core.dtypes import by_parts
+from tensorflow_ragged_ext._core.internals import attributes, static_shape
 
 Gradients = list[Any]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_ragged_ext._library import ops
+from tensorflow_ragged_ext._core.library import ops
 
 
 class ShapeError(tf.errors.InvalidArgumentError, ValueError):

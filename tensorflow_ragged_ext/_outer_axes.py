@@ -4,10 +4,10 @@ import math
 
 import tensorflow as tf
 
-from tensorflow_ragged_ext._arguments import AnyTensor, with_flat_values
-from tensorflow_ragged_ext._dtypes import cast
-from tensorflow_ragged_ext._internals import unpack
-from tensorflow_ragged_ext._layout import checked
+from tensorflow_ragged_ext._core.arguments import AnyTensor, with_flat_values
+from tensorflow_ragged_ext._core.dtypes import cast
+from tensorflow_ragged_ext._core.internals import unpack
+from tensorflow_ragged_ext._core.layout import checked
 
 
 def _flat(tensor: AnyTensor) -> tf.Tensor:

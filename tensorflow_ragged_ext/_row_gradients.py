@@ -6,8 +6,8 @@ import tensorflow as tf
 
 from tensorflow_ragged_ext import _native
 from tensorflow_ragged_ext._copy_gradients import Gradients, leading, trailing
-from tensorflow_ragged_ext._dtypes import by_parts, cast
-from tensorflow_ragged_ext._internals import attributes, register_read_only_resource_op
+from tensorflow_ragged_ext._core.dtypes import by_parts, cast
+from tensorflow_ragged_ext._core.internals import attributes, register_read_only_resource_op
 
 for _name in ("Argsort", "FindExtreme", "IntegerMean", "TopK", "Unique"):
     tf.no_gradient(f"RaggedExt>{_name}")

@@ -5,9 +5,9 @@ from typing import Any, TypeAlias
 
 import tensorflow as tf
 
-from tensorflow_ragged_ext._arguments import TensorLike
-from tensorflow_ragged_ext._mapping import map_values
-from tensorflow_ragged_ext._structure import as_list, concat, tile
+from tensorflow_ragged_ext._core.arguments import TensorLike
+from tensorflow_ragged_ext._ragged.map import map_values
+from tensorflow_ragged_ext._ragged.concat import as_list, concat, tile
 
 #: A RaggedTensorSpec or a TensorSpec.
 Spec: TypeAlias = Any

@@ -8,14 +8,14 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tensorflow_ragged_ext._arguments import AnyTensor, TensorLike, convert
-from tensorflow_ragged_ext._embedding import embedding_bag
-from tensorflow_ragged_ext._internals import accept_tensorflow_tensors, hide_from_autograph
-from tensorflow_ragged_ext._keras_specs import item_shape_of, to_spec, to_symbolic, with_items
-from tensorflow_ragged_ext._normalize import case_fold_utf8, form_name, normalize_utf8
-from tensorflow_ragged_ext._packing import pack
-from tensorflow_ragged_ext._reductions import reduce_max, reduce_mean, reduce_min, reduce_sum
-from tensorflow_ragged_ext._structure import concat, tile
+from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike, convert
+from tensorflow_ragged_ext._ragged.embedding_bag import embedding_bag
+from tensorflow_ragged_ext._core.internals import accept_tensorflow_tensors, hide_from_autograph
+from tensorflow_ragged_ext._keras.specs import item_shape_of, to_spec, to_symbolic, with_items
+from tensorflow_ragged_ext._text.normalize import case_fold_utf8, form_name, normalize_utf8
+from tensorflow_ragged_ext._ragged.pack import pack
+from tensorflow_ragged_ext._ragged.reduce import reduce_max, reduce_mean, reduce_min, reduce_sum
+from tensorflow_ragged_ext._ragged.concat import concat, tile
 
 __all__ = ["CaseFold", "Concatenate", "EmbeddingBag", "NormalizeText", "Pack", "Pool", "Tile"]
 

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 import tensorflow as tf
 
-from tensorflow_ragged_ext import _library
+from tensorflow_ragged_ext._core import library
 
 
 def edited_library(folder, old, new):
-    original = _library._find().read_bytes()
+    original = library._find().read_bytes()
     assert old in original
     path = folder / "edited.so"
     path.write_bytes(original.replace(old, new))
@@ -24,30 +24,30 @@ def test_another_tensorflow_is_refused_before_loading(monkeypatch, running):
     monkeypatch.setattr(tf, "__version__", running)
     monkeypatch.delattr(tf, "load_op_library")
     with pytest.raises(ImportError, match=rf"built for TensorFlow 2\.2.*{running}.*pip install"):
-        _library.load(_library._find())
+        library.load(library._find())
 
 
 def test_missing_icu(tmp_path):
     with pytest.raises(ImportError, match=r"libicuxx.*apt-get install libicu-dev"):
-        _library.load(edited_library(tmp_path, b"libicuuc", b"libicuxx"))
+        library.load(edited_library(tmp_path, b"libicuuc", b"libicuxx"))
 
 
 def test_missing_symbol(tmp_path):
     with pytest.raises(ImportError, match=r"undefined symbol.*pip install --force-reinstall"):
-        _library.load(edited_library(tmp_path, b"15OpKernelContext", b"15OpKernelConteXt"))
+        library.load(edited_library(tmp_path, b"15OpKernelContext", b"15OpKernelConteXt"))
 
 
 def test_empty_file(tmp_path):
     (tmp_path / "empty.so").touch()
     with pytest.raises(ImportError, match=r"damaged.*pip install"):
-        _library.load(tmp_path / "empty.so")
+        library.load(tmp_path / "empty.so")
 
 
 def test_source_folder_that_was_never_built(tmp_path):
-    package = Path(_library.__file__).parent
+    package = Path(library.__file__).parents[1]
     shutil.copytree(package, tmp_path / "unbuilt", ignore=shutil.ignore_patterns("*.so"))
     (tmp_path / "unbuilt" / "__init__.py").write_text("")
-    command = [sys.executable, "-c", "import unbuilt._library"]
+    command = [sys.executable, "-c", "import unbuilt._core.library"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert "no compiled library. Run scripts/setup" in result.stderr
 

@@ -26,7 +26,7 @@ def test_golden_models():
 
 
 def test_golden_models_hold_every_op():
-    registered = {name for name in vars(rx._library.ops) if name.startswith("RaggedExt_")}
+    registered = {name for name in vars(rx._core.library.ops) if name.startswith("RaggedExt_")}
     saved = b"".join((folder / "every_op/saved_model.pb").read_bytes() for folder in RELEASES)
     used = {f"RaggedExt_{name.decode()}" for name in re.findall(rb"RaggedExt>([A-Za-z]+)", saved)}
     # That op only carries a constant to Python, and is never part of a graph.

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tensorflow_ragged_ext as rx
-from tensorflow_ragged_ext._library import ops
+from tensorflow_ragged_ext._core.library import ops
 from tests.text.reference import FORMS, to_list
 
 LOOKUPS = [

@@ -1,0 +1,168 @@
+#include "kernels/support/call.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "absl/synchronization/notification.h"
+#include "ops/support/status.h"
+#include "tensorflow/core/util/work_sharder.h"
+#ifdef RAGGED_EXT_CUDA
+#include "xla/stream_executor/stream.h"
+#endif
+
+namespace ragged_ext {
+namespace {
+
+// Tasks that threads claim one at a time. Unlike tf::Shard, the caller never waits for a helper
+// that has not started, which matters in tf.data, where the cores are already busy.
+class TaskQueue {
+ public:
+  TaskQueue(int64_t count, const std::function<void(int64_t)>& task)
+      : count_(count), task_(task), unfinished_(count) {}
+
+  void Work() {
+    for (int64_t index; (index = next_++) < count_;) {
+      try {
+        task_(index);
+      } catch (...) {
+        std::call_once(failed_, [&] { error_ = std::current_exception(); });
+      }
+      if (--unfinished_ == 0) done_.Notify();
+    }
+  }
+
+  void Wait() {
+    // The last task usually ends sooner than a sleeping thread could be woken.
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
+    while (unfinished_ > 0 && std::chrono::steady_clock::now() < deadline) {
+      std::this_thread::yield();
+    }
+    if (unfinished_ > 0) done_.WaitForNotification();
+    if (error_) std::rethrow_exception(error_);
+  }
+
+ private:
+  const int64_t count_;
+  const std::function<void(int64_t)>& task_;
+  std::atomic<int64_t> next_{0};
+  std::atomic<int64_t> unfinished_;
+  absl::Notification done_;
+  std::once_flag failed_;
+  std::exception_ptr error_;
+};
+
+// A large buffer is often fresh from the system, and faulting in its small pages would take several
+// times as long as filling them. This is only a hint, so failure is no matter.
+void PreferHugePages(const tf::Tensor& tensor) {
+  constexpr uintptr_t kPage = 2 << 20;
+  const std::string_view bytes = tensor.tensor_data();
+  if (bytes.size() < 2 * kPage) return;
+  const uintptr_t begin = reinterpret_cast<uintptr_t>(bytes.data());
+  const uintptr_t first = (begin + kPage - 1) & -kPage, end = (begin + bytes.size()) & -kPage;
+  madvise(reinterpret_cast<void*>(first), end - first, MADV_HUGEPAGE);
+}
+
+// Strings in plain bytes. TensorFlow's own buffer would first clear them all, on one thread.
+class StringBuffer final : public tf::TensorBuffer {
+ public:
+  explicit StringBuffer(const tf::Tensor& bytes) : TensorBuffer(bytes.data()), bytes_(bytes) {}
+  ~StringBuffer() override { std::destroy_n(base<tf::tstring>(), size() / sizeof(tf::tstring)); }
+
+  size_t size() const override { return bytes_.NumElements(); }
+  TensorBuffer* root_buffer() override { return this; }
+  void FillAllocationDescription(tf::AllocationDescription*) const override {}
+  bool GetAllocatedBytes(size_t*) const override { return false; }
+
+ private:
+  tf::Tensor bytes_;
+};
+
+}  // namespace
+
+tf::Tensor& Call::RawOutput(int index, absl::Span<const int64_t> dims) {
+  if (op_->expected_output_dtype(index) != tf::DT_STRING) return Output(index, dims);
+  tf::TensorShape shape;
+  Check(tf::TensorShape::BuildTensorShape(dims, &shape));
+  ScratchBytes(MultiplySizes(shape.num_elements(), sizeof(tf::tstring)));
+  tf::core::RefCountPtr<tf::TensorBuffer> buffer(new StringBuffer(scratch_.back()));
+  op_->set_output(index, tf::Tensor(tf::DT_STRING, shape, std::move(buffer)));
+  return *op_->mutable_output(index);
+}
+
+tf::Tensor& Call::Output(int index, absl::Span<const int64_t> dims) {
+  tf::TensorShape shape;
+  Check(tf::TensorShape::BuildTensorShape(dims, &shape));
+  const tf::DataType dtype = op_->expected_output_dtype(index);
+  const int64_t element_bytes =
+      tf::DataTypeCanUseMemcpy(dtype) ? tf::DataTypeSize(dtype) : sizeof(tf::tstring);
+  Reserve(MultiplySizes(shape.num_elements(), element_bytes));
+  tf::Tensor* output = nullptr;
+  Check<OutOfMemory>(op_->allocate_output(index, shape, &output));
+  if (!on_gpu_ && tf::DataTypeCanUseMemcpy(dtype)) PreferHugePages(*output);
+  return *output;
+}
+
+void Call::Reserve(int64_t bytes) {
+  if (on_gpu_) return;
+  static const int64_t machine_bytes = int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGE_SIZE);
+  reserved_bytes_ = AddSizes(reserved_bytes_, bytes);
+  if (reserved_bytes_ > machine_bytes) {
+    Fail<OutOfMemory>("the result needs ", reserved_bytes_, " bytes or more, but this machine has ",
+                      machine_bytes);
+  }
+}
+
+void* Call::ScratchBytes(int64_t bytes) {
+  Reserve(bytes);
+  tf::Tensor& tensor = scratch_.emplace_back();
+  Check<OutOfMemory>(op_->allocate_temp(tf::DT_UINT8, {bytes}, &tensor));
+  if (!on_gpu_) PreferHugePages(tensor);
+  return tensor.data();
+}
+
+int Call::Threads() const {
+  return std::max(1, std::min(op_->device()->tensorflow_cpu_worker_threads()->num_threads,
+                              tf::GetPerThreadMaxParallelism()));
+}
+
+void Call::ParallelFor(int64_t count, const std::function<void(int64_t)>& task) {
+  const int64_t helpers = std::min<int64_t>(count, Threads()) - 1;
+  if (helpers <= 0) {
+    for (int64_t index = 0; index < count; ++index) task(index);
+    return;
+  }
+  const auto queue = std::make_shared<TaskQueue>(count, task);
+  for (int64_t helper = 0; helper < helpers; ++helper) {
+    op_->device()->tensorflow_cpu_worker_threads()->workers->Schedule([queue] { queue->Work(); });
+  }
+  queue->Work();
+  queue->Wait();
+}
+
+void* Call::Stream() const {
+#ifdef RAGGED_EXT_CUDA
+  if (on_gpu_) return op_->op_device_context()->stream()->platform_specific_handle().stream;
+#endif
+  return nullptr;
+}
+
+Kernel::Kernel(tf::OpKernelConstruction* construction, std::string function)
+    : OpKernel(construction),
+      function_(std::move(function)),
+      on_gpu_(construction->device_type() == tf::DeviceType(tf::DEVICE_GPU)) {}
+
+void Kernel::Compute(tf::OpKernelContext* op) {
+  Call call(op, on_gpu_);
+  const absl::Status status = Guarded(function_, [&] { Run(call); });
+  if (!status.ok()) op->SetStatus(status);
+}
+
+}  // namespace ragged_ext

@@ -1,0 +1,87 @@
+// One run of a kernel: TensorFlow's allocator, threads and stream, with errors as exceptions.
+#ifndef KERNELS_SUPPORT_CALL_H_
+#define KERNELS_SUPPORT_CALL_H_
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/types/span.h"
+#include "kernels/core/context.h"
+#include "tensorflow/core/framework/op_kernel.h"
+
+namespace ragged_ext {
+
+namespace tf = ::tensorflow;
+
+class Call final : public Context {
+ public:
+  Call(tf::OpKernelContext* op, bool on_gpu) : op_(op), on_gpu_(on_gpu) {}
+
+  tf::OpKernelContext* op() const { return op_; }
+  bool on_gpu() const { return on_gpu_; }
+  const tf::Tensor& Input(int index) const { return op_->input(index); }
+
+  // Allocates an output in its declared dtype, refusing sizes that overflow or exceed memory.
+  tf::Tensor& Output(int index, absl::Span<const int64_t> dims);
+
+  // As Output, but strings are not yet constructed: the caller must construct every one.
+  tf::Tensor& RawOutput(int index, absl::Span<const int64_t> dims);
+
+  // Counts host memory that the call is about to take, and refuses more than the machine has:
+  // Linux would grant it, and kill the process on first use.
+  void Reserve(int64_t bytes);
+
+  void* ScratchBytes(int64_t bytes) override;
+  int Threads() const override;
+  void ParallelFor(int64_t count, const std::function<void(int64_t)>& task) override;
+  void* Stream() const override;
+
+ private:
+  tf::OpKernelContext* op_;
+  bool on_gpu_;
+  int64_t reserved_bytes_ = 0;
+  absl::InlinedVector<tf::Tensor, 4> scratch_;
+};
+
+// Calls body(first, size) in parallel, on blocks that cover `count` strings.
+template <class Body>
+void ForEachBlock(Call& call, int64_t count, const Body& body) {
+  constexpr int64_t kBlock = 1 << 14;
+  call.ParallelFor((count + kBlock - 1) / kBlock, [&](int64_t block) {
+    body(block * kBlock, std::min(kBlock, count - block * kBlock));
+  });
+}
+
+// The base of every kernel. `function` is the Python name that starts each error message.
+class Kernel : public tf::OpKernel {
+ public:
+  Kernel(tf::OpKernelConstruction* construction, std::string function);
+  void Compute(tf::OpKernelContext* op) final;
+
+ protected:
+  virtual void Run(Call& call) const = 0;
+
+ private:
+  std::string function_;
+  bool on_gpu_;
+};
+
+template <class T>
+T Attribute(tf::OpKernelConstruction* construction, const char* name) {
+  T value{};
+  const absl::Status status = construction->GetAttr(name, &value);
+  if (!status.ok()) construction->SetStatus(status);
+  return value;
+}
+
+// Unlike Tensor::flat, this does not abort on the unaligned buffers that slicing can produce.
+template <class T>
+T* Data(const tf::Tensor& tensor) {
+  return static_cast<T*>(tensor.data());
+}
+
+}  // namespace ragged_ext
+
+#endif  // KERNELS_SUPPORT_CALL_H_

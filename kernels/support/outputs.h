@@ -1,0 +1,56 @@
+// Outputs that the core fills.
+#ifndef KERNELS_SUPPORT_OUTPUTS_H_
+#define KERNELS_SUPPORT_OUTPUTS_H_
+
+#include <optional>
+#include <vector>
+
+#include "kernels/support/call.h"
+#include "kernels/core/engine.h"
+#include "kernels/core/shapes.h"
+
+namespace ragged_ext {
+
+// Writes int32 or int64 splits to output `index`.
+void WriteSplits(Call& call, int index, const Splits& splits);
+
+// An output into which the core copies elements bit for bit. Strings are copied so too, which is
+// all that short ones need, and Finish then gives the long ones memory of their own.
+class CopiedValues {
+ public:
+  CopiedValues(Call& call, int index, const Dims& dims)
+      : call_(call), tensor_(call.RawOutput(index, dims)) {}
+  CopiedValues(const CopiedValues&) = delete;
+  ~CopiedValues();
+
+  void* data() const { return tensor_.data(); }
+  void Finish();
+
+ private:
+  Call& call_;
+  tf::Tensor& tensor_;
+  bool finished_ = false;
+};
+
+// Output 0 for the flat values, and output d for the splits of dimension d.
+class RaggedResult final : public Result {
+ public:
+  RaggedResult(Call& call, Dims inner, int ragged_rank);
+
+  int64_t* NewSplits(int dimension, int64_t rows) override;
+  void* NewValues(int64_t items) override;
+  void Finish();
+
+ private:
+  void CheckFits(int64_t items) const;
+
+  Call& call_;
+  Dims inner_;
+  bool narrow_;
+  std::vector<std::pair<int, Splits>> to_narrow_;
+  std::optional<CopiedValues> values_;
+};
+
+}  // namespace ragged_ext
+
+#endif  // KERNELS_SUPPORT_OUTPUTS_H_

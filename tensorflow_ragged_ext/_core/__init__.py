@@ -1,0 +1,1 @@
+"""What every function shares: the library, arguments, layouts, dtypes and private API."""

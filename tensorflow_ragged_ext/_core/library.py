@@ -1,0 +1,47 @@
+"""Loads the native library, which registers the ops and kernels."""
+
+import importlib.util
+import re
+from pathlib import Path
+from typing import Any
+
+import tensorflow as tf
+
+_PACKAGE = __name__.partition(".")[0]
+_REBUILD = (
+    "To build it again, run this in the package's source folder: "
+    "pip install --force-reinstall --no-deps --no-cache-dir ."
+)
+
+
+def _find() -> Path:
+    spec = importlib.util.find_spec(f"{_PACKAGE}._ops")
+    if spec is None or spec.origin is None:
+        raise ImportError(
+            f"{Path(__file__).parents[1]} has no compiled library. Run scripts/setup to build it in "
+            "place, or, after `pip install .`, start Python outside the source folder."
+        )
+    return Path(spec.origin)
+
+
+def load(path: Path) -> Any:
+    """Returns the ops of the library at `path`, or raises ImportError saying what to run."""
+    stamp = re.search(rb"RaggedExt for TensorFlow (\d+\.\d+)", path.read_bytes())
+    if stamp is None:
+        raise ImportError(f"{path} is damaged. {_REBUILD}")
+    built_for = stamp[1].decode()
+    if not tf.__version__.startswith(f"{built_for}."):
+        raise ImportError(
+            f"{_PACKAGE} was built for TensorFlow {built_for}, but this is {tf.__version__}. "
+            f"To go back, run: pip install 'tensorflow=={built_for}.*'. {_REBUILD}"
+        )
+    try:
+        return tf.load_op_library(str(path))
+    except tf.errors.NotFoundError as error:
+        advice = _REBUILD
+        if "libicu" in error.message:
+            advice = f"Install ICU (sudo apt-get install libicu-dev), then rebuild. {advice}"
+        raise ImportError(f"Cannot load {path}: {error.message}. {advice}") from None
+
+
+ops = load(_find())

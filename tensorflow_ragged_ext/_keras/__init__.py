@@ -1,0 +1,1 @@
+"""What the Keras layers and model export are built from."""

@@ -1,0 +1,192 @@
+"""Writes a Keras model with ragged inputs as a SavedModel."""
+
+import keyword
+import os
+import re
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from tensorflow_ragged_ext._keras.specs import to_spec
+
+
+def export_saved_model(
+    model: keras.Model, path: str | os.PathLike[str], input_signature: Any = None
+) -> None:
+    """Writes `model` as a SavedModel that keeps ragged inputs ragged, as `model.export` does not.
+
+    The SavedModel has two entry points:
+
+    - `serve` takes and returns what the model does, in the same structure.
+    - The signature `serving_default` takes and returns plain tensors. A ragged tensor `NAME` is
+      `NAME_values` and `NAME_row_splits`; with several ragged axes, `NAME_row_splits_AXIS`.
+
+    Args:
+        model: A Keras model, under the TensorFlow back end.
+        path: The folder to write.
+        input_signature: `TensorSpec`s and `RaggedTensorSpec`s in the structure of the model's
+            input, which may stand alone in a list, as for `model.export`. By default they follow
+            from the model's `Input`s, with int64 row splits.
+
+    >>> import keras, tempfile
+    >>> clicks = keras.Input([None], ragged=True, name="clicks")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     rx.export_saved_model(keras.Model(clicks, rx.layers.Pool()(clicks)), folder)
+    ...     loaded = tf.saved_model.load(folder)
+    >>> loaded.serve(tf.ragged.constant([[1.0, 3.0], [5.0]])).numpy().tolist()
+    [2.0, 5.0]
+    """
+    if keras.backend.backend() != "tensorflow":
+        raise ValueError(
+            f"export_saved_model: Keras's back end is {keras.backend.backend()}. "
+            "Load the model with KERAS_BACKEND=tensorflow to export it."
+        )
+    specs, names = _describe_inputs(model, input_signature)
+    flat_specs = tf.nest.flatten(specs)
+
+    @tf.function(input_signature=[specs], autograph=False)
+    def serve(inputs: Any) -> Any:
+        return _with_plain_containers(model(inputs, training=False))
+
+    def serve_plain(**parts: tf.Tensor) -> dict[str, tf.Tensor]:
+        inputs = [_join(name, spec, parts) for name, spec in zip(names, flat_specs, strict=True)]
+        outputs = serve(tf.nest.pack_sequence_as(specs, inputs))
+        named = zip(_path_names(outputs, "output"), tf.nest.flatten(outputs), strict=True)
+        return _merge([_split(name, output) for name, output in named])
+
+    plain_specs = _merge([_part_specs(*named) for named in zip(names, flat_specs, strict=True)])
+    signature = tf.function(serve_plain, autograph=False).get_concrete_function(**plain_specs)
+
+    # Tracking the model itself would also write its optimizer's state.
+    module = tf.Module()
+    module.serve = serve
+    module.weights = list(signature.variables)
+    module.tables = [
+        item
+        for item in tf.train.TrackableView(model).descendants()
+        if isinstance(item, tf.saved_model.experimental.TrackableResource)
+    ]
+    tf.saved_model.save(module, os.fspath(path), signatures={"serving_default": signature})
+
+
+def _with_plain_containers(structure: Any) -> Any:
+    """Keras wraps the lists and dicts that it holds; a SavedModel needs Python's own."""
+    if isinstance(structure, dict):
+        return {key: _with_plain_containers(item) for key, item in structure.items()}
+    if isinstance(structure, list):
+        return [_with_plain_containers(item) for item in structure]
+    return structure
+
+
+def _describe_inputs(model: keras.Model, input_signature: Any) -> tuple[Any, list[str]]:
+    """Returns the input's specs, and the name of each in flattened order."""
+    symbolic = getattr(model, "inputs", None)
+    if symbolic:
+        symbolic = symbolic[0] if isinstance(model, keras.Sequential) else model.input
+    if input_signature is not None:
+        specs = input_signature
+    elif isinstance(model, keras.Sequential) and symbolic is not None and _may_be_ragged(symbolic):
+        raise ValueError(
+            f"export_saved_model: the input of {model.name!r} is dense with shape "
+            f"{symbolic.shape}, which is also what Keras makes of ragged data. Start it with "
+            "keras.Input(..., ragged=True), or pass input_signature"
+        )
+    elif symbolic is not None:
+        specs = keras.tree.map_structure(to_spec, symbolic)
+    else:
+        raise ValueError(
+            f"export_saved_model: the model {model.name!r} has no Input, so pass input_signature"
+        )
+    if isinstance(specs, list | tuple) and len(specs) == 1:
+        is_whole_input = isinstance(symbolic, list | tuple) and not tf.nest.is_nested(specs[0])
+        specs = specs if is_whole_input else specs[0]
+    specs = _with_plain_containers(specs)
+
+    flat_specs = tf.nest.flatten(specs)
+    for spec in flat_specs:
+        if not isinstance(spec, tf.TensorSpec | tf.RaggedTensorSpec):
+            raise TypeError(
+                "export_saved_model: input_signature may hold only TensorSpecs and "
+                f"RaggedTensorSpecs, not {spec!r}"
+            )
+    names = _path_names(specs, "input")
+    if symbolic is not None and not isinstance(specs, dict):
+        names = [tensor.name for tensor in tf.nest.flatten(symbolic)]
+    if len(names) != len(flat_specs):
+        raise ValueError(
+            f"export_saved_model: the model has {len(names)} inputs, "
+            f"but input_signature has {len(flat_specs)}"
+        )
+    given = [getattr(spec, "name", None) for spec in flat_specs]
+    return specs, [_identifier(own or name) for own, name in zip(given, names, strict=True)]
+
+
+def _may_be_ragged(symbolic: keras.KerasTensor) -> bool:
+    return not symbolic.ragged and None in symbolic.shape[1:]
+
+
+def _identifier(name: str) -> str:
+    """A signature's inputs are the keyword arguments of a function."""
+    name = re.sub("[^A-Za-z0-9_]", "_", name)
+    return name if name[:1].isalpha() and not keyword.iskeyword(name) else f"input_{name}"
+
+
+def _path_names(structure: Any, default: str, path: tuple[str, ...] = ()) -> list[str]:
+    """Names each leaf by its keys and fields, or else as `default_0`, `default_1` and so on."""
+    if not tf.nest.is_nested(structure):
+        return ["_".join(path or (default, "0"))]
+    if isinstance(structure, dict):
+        children = [((*path, str(key)), structure[key]) for key in sorted(structure)]
+    elif hasattr(structure, "_fields"):
+        children = [((*path, field), getattr(structure, field)) for field in structure._fields]
+    else:
+        children = [((*(path or [default]), str(i)), item) for i, item in enumerate(structure)]
+    return [name for keys, item in children for name in _path_names(item, default, keys)]
+
+
+def _splits_names(name: str, ragged: Any) -> dict[int, str]:
+    """The name of each axis's row splits. An axis of known size needs none."""
+    axes = [axis for axis in range(1, ragged.ragged_rank + 1) if ragged.shape[axis] is None]
+    return {axis: f"{name}_row_splits" + (f"_{axis}" if len(axes) > 1 else "") for axis in axes}
+
+
+def _part_specs(name: str, spec: Any) -> dict[str, tf.TensorSpec]:
+    if isinstance(spec, tf.TensorSpec):
+        return {name: tf.TensorSpec(spec.shape, spec.dtype, name)}
+    values = f"{name}_values"
+    parts = {values: tf.TensorSpec([None, *spec.shape[spec.ragged_rank + 1 :]], spec.dtype, values)}
+    for splits in _splits_names(name, spec).values():
+        parts[splits] = tf.TensorSpec([None], spec.row_splits_dtype, splits)
+    return parts
+
+
+def _join(name: str, spec: Any, parts: dict[str, tf.Tensor]) -> Any:
+    if isinstance(spec, tf.TensorSpec):
+        return parts[name]
+    tensor, splits = parts[f"{name}_values"], _splits_names(name, spec)
+    # These constructors validate: the splits come from clients, and stock ops would trust them.
+    for axis in range(spec.ragged_rank, 0, -1):
+        if axis in splits:
+            tensor = tf.RaggedTensor.from_row_splits(tensor, parts[splits[axis]])
+        else:
+            length = tf.constant(spec.shape[axis], spec.row_splits_dtype)
+            tensor = tf.RaggedTensor.from_uniform_row_length(tensor, length)
+    return tensor
+
+
+def _split(name: str, tensor: Any) -> dict[str, tf.Tensor]:
+    if not isinstance(tensor, tf.RaggedTensor):
+        return {name: tensor}
+    splits = _splits_names(name, tensor)
+    parts = {splits[axis]: tensor.nested_row_splits[axis - 1] for axis in splits}
+    return {f"{name}_values": tensor.flat_values, **parts}
+
+
+def _merge(groups: list[dict[str, Any]]) -> dict[str, Any]:
+    merged: dict[str, Any] = {}
+    for group in groups:
+        if clashes := merged.keys() & group.keys():
+            raise ValueError(f"export_saved_model: two tensors would be named {min(clashes)!r}")
+        merged |= group
+    return merged

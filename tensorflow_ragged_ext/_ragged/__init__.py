@@ -1,0 +1,1 @@
+"""The ragged functions, each family with its gradients."""
