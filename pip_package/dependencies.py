@@ -6,6 +6,7 @@ from typing import Any
 from pip_package import probe
 
 _ANY_TENSORFLOW = [probe.TENSORFLOW_REQUIREMENT, probe.NUMPY_REQUIREMENT]
+_KERAS = f"keras>={probe.OLDEST_KERAS}"
 
 
 class Provider:
@@ -18,10 +19,10 @@ class Provider:
         self, settings: Mapping[str, Any], project: Mapping[str, Any]
     ) -> dict[str, list[str]]:
         if self._for_sdist:
-            return {"dependencies": _ANY_TENSORFLOW}
+            return {"dependencies": [*_ANY_TENSORFLOW, _KERAS]}
         found = probe.require_tensorflow()
         pinned = f"{found['distribution']}=={found['version']}.*"
-        return {"dependencies": [pinned, probe.NUMPY_REQUIREMENT]}
+        return {"dependencies": [pinned, probe.NUMPY_REQUIREMENT, _KERAS]}
 
     def dynamic_wheel(self, settings: Mapping[str, Any]) -> dict[str, bool]:
         return {"dependencies": True}

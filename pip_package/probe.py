@@ -14,6 +14,13 @@ SUPPORTED_TENSORFLOW = tuple(f"2.{minor}" for minor in _MINORS)
 TENSORFLOW_REQUIREMENT = f"tensorflow>=2.{_MINORS.start},<2.{_MINORS.stop}"
 #: These TensorFlows allow any NumPy, but fail to import with 2.6.
 NUMPY_REQUIREMENT = "numpy<2.6"
+#: TensorFlow 2.20 allows 3.10, whose symbolic tensors have no ragged rank.
+OLDEST_KERAS = "3.11.0"
+
+_DEFAULT_ARCHITECTURES = (75, 80, 90)
+#: The first Linux driver for each major version of CUDA.
+_OLDEST_DRIVERS = {11: 450, 12: 525, 13: 580}
+_NO_CUDA = {"nvcc": "", "nvcc_flags": "", "cuda_runtime": ""}
 
 _DESCRIBE_TENSORFLOW = """
 import importlib.metadata, importlib.util, json
@@ -37,12 +44,27 @@ def _output(*command: str) -> str:
     return result.stdout
 
 
+def _users_python() -> str:
+    """The Python that pip installs for. With venv isolation, the build runs in another one."""
+    prefix = Path(sys.prefix)
+    if not prefix.name.startswith("pip-build-env-"):
+        return sys.executable
+    creator = re.search(r"^command = (.+?) -m venv ", (prefix / "pyvenv.cfg").read_text(), re.M)
+    if not creator:
+        sys.exit(
+            "Before Python 3.11, pip's venv isolation hides your TensorFlow from the build, and "
+            "pip would replace it. Install without --use-feature=venv-isolation, or run: "
+            "pip install scikit-build-core && pip install --no-build-isolation ."
+        )
+    return creator[1]
+
+
 @functools.cache
 def find_tensorflow() -> dict[str, str] | None:
     """Describes the user's TensorFlow, or else the one in pip's build environment."""
-    # pip isolates a build through PYTHONPATH, which -E ignores.
-    for options in (["-E"], []):
-        if printed := _output(sys.executable, *options, "-c", _DESCRIBE_TENSORFLOW):
+    # By default pip isolates a build through PYTHONPATH, which -E ignores.
+    for python in ([_users_python(), "-E"], [sys.executable]):
+        if printed := _output(*python, "-c", _DESCRIBE_TENSORFLOW):
             found: dict[str, str] = json.loads(printed.splitlines()[-1])
             if found["version"] not in SUPPORTED_TENSORFLOW:
                 sys.exit(
@@ -59,24 +81,56 @@ def require_tensorflow() -> dict[str, str]:
     )
 
 
-def _installed_gpus() -> list[int]:
-    """The compute capability of each GPU, such as 90."""
+def _ask_driver(field: str) -> list[tuple[int, int]]:
+    """For each GPU, the first two parts of a version number that nvidia-smi reports."""
     if not shutil.which("nvidia-smi"):
         return []
-    query = ["nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"]
+    query = ["nvidia-smi", f"--query-gpu={field}", "--format=csv,noheader"]
     listing = subprocess.run(query, capture_output=True, text=True).stdout
-    return [int(major + minor) for major, minor in re.findall(r"^(\d+)\.(\d)$", listing, re.M)]
+    return [
+        (int(major), int(minor)) for major, minor in re.findall(r"^(\d+)\.(\d+)", listing, re.M)
+    ]
 
 
-def _architectures(nvcc: str, forced: bool) -> list[int]:
-    """What to compile for: nothing, unless nvcc can serve a GPU here or CUDA is forced."""
-    gpus = _installed_gpus()
-    known = [int(number) for number in re.findall(r"\d+", _output(nvcc, "--list-gpu-arch"))]
-    usable = {max(arch for arch in known if arch <= gpu) for gpu in gpus if gpu >= min(known)}
-    if not usable and not forced:
-        return []
-    chosen = re.findall(r"\d+", os.environ.get("RAGGED_EXT_CUDA_ARCHS", ""))
-    return sorted(map(int, chosen)) or sorted(usable) or [75]
+def _driver_problem(nvcc: str) -> str | None:
+    """The CUDA runtime is linked statically, and every kernel fails under an older driver."""
+    release = re.search(r"release (\d+)\.", _output(nvcc, "--version"))
+    drivers = _ask_driver("driver_version")
+    if not release or not drivers:
+        return None
+    cuda, driver = int(release[1]), drivers[0][0]
+    needed = max((first for major, first in _OLDEST_DRIVERS.items() if major <= cuda), default=0)
+    if driver >= needed:
+        return None
+    return (
+        f"nvcc {cuda} needs driver {needed} or newer, but this machine has {driver}. "
+        "Update the driver, or put an older nvcc on PATH."
+    )
+
+
+def _requested_architectures(known: list[int]) -> set[int]:
+    """Reads RAGGED_EXT_CUDA_ARCHS, in the spellings of nvcc, CMake and PyTorch."""
+    requested = set()
+    for word in re.findall(r"[^,;\s]+", os.environ.get("RAGGED_EXT_CUDA_ARCHS", "")):
+        # The kernels use nothing that is special to 90a, so the plain architecture serves.
+        parts = re.fullmatch(r"(?:sm_|compute_)?(\d+)\.?(\d)[af]?(?:\+PTX|-real|-virtual)?", word)
+        if not parts or (architecture := int(parts[1] + parts[2])) not in known:
+            sys.exit(
+                f"RAGGED_EXT_CUDA_ARCHS holds {word!r}, which is not a compute capability that "
+                f"this nvcc builds for: {', '.join(map(str, known))}."
+            )
+        requested.add(architecture)
+    return requested
+
+
+def _architectures(nvcc: str) -> list[int]:
+    """Those requested, or else those that serve this machine's GPUs, or else the defaults."""
+    known = sorted({*map(int, re.findall(r"\d+", _output(nvcc, "--list-gpu-arch")))})
+    if requested := _requested_architectures(known):
+        return sorted(requested)
+    gpus = [10 * major + minor for major, minor in _ask_driver("compute_cap")]
+    wanted = [gpu for gpu in gpus or _DEFAULT_ARCHITECTURES if gpu >= known[0]]
+    return sorted({max(arch for arch in known if arch <= gpu) for gpu in wanted})
 
 
 def _static_runtime(nvcc: str) -> Path:
@@ -88,7 +142,12 @@ def _static_runtime(nvcc: str) -> Path:
     for folder in folders:
         if (library := Path(folder, "libcudart_static.a")).exists():
             return library.resolve()
-    sys.exit(f"{nvcc} has no libcudart_static.a. Install it, or set RAGGED_EXT_CUDA=0.")
+    sys.exit(f"{nvcc} has no libcudart_static.a. Install it, or unset RAGGED_EXT_CUDA.")
+
+
+def _without_cuda(reason: str) -> dict[str, str]:
+    print(f"Building without GPU kernels: {reason}", file=sys.stderr)
+    return _NO_CUDA
 
 
 def cuda_settings() -> dict[str, str]:
@@ -96,11 +155,15 @@ def cuda_settings() -> dict[str, str]:
     choice = os.environ.get("RAGGED_EXT_CUDA", "")
     if choice not in ("", "0", "1"):
         sys.exit(f"RAGGED_EXT_CUDA must be 0 or 1, not {choice!r}.")
+    if choice != "1":
+        return _NO_CUDA
     nvcc = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
-    if choice == "1" and not nvcc:
+    if not nvcc:
         sys.exit("RAGGED_EXT_CUDA is 1, but nvcc is not on PATH. Install the CUDA toolkit.")
-    if choice == "0" or not nvcc or not (architectures := _architectures(nvcc, choice == "1")):
-        return {"nvcc": "", "nvcc_flags": "", "cuda_runtime": ""}
+    if not (architectures := _architectures(nvcc)):
+        return _without_cuda("nvcc is too new for this machine's GPUs. Put an older one on PATH.")
+    if problem := _driver_problem(nvcc):
+        return _without_cuda(problem)
     flags = ["-std=c++17", "-O3", "-DNDEBUG", "--extended-lambda", "--expt-relaxed-constexpr"]
     flags += ["-Xcompiler=-fPIC,-fvisibility=hidden", "-Xfatbin=-compress-all"]
     flags += [f"-gencode=arch=compute_{arch},code=sm_{arch}" for arch in architectures]

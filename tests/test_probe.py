@@ -1,8 +1,16 @@
 """When the build turns CUDA on, and which TensorFlow it asks for, with stand-in tools."""
 
+import json
+import os
 import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
 
 import pytest
+import tensorflow as tf
+from packaging.requirements import Requirement
 
 from pip_package import probe
 from pip_package.dependencies import Provider
@@ -10,53 +18,125 @@ from pip_package.dependencies import Provider
 
 @pytest.fixture
 def machine(tmp_path, monkeypatch):
-    """machine(gpus, has_nvcc, **environment) gives the CUDA settings on such a machine."""
+    """machine(gpus, ...) gives the CUDA settings on such a machine."""
 
-    def settings(gpus, has_nvcc=True, **environment):
-        tools = {"nvidia-smi": f"printf '{gpus}'"} if gpus else {}
-        if has_nvcc:
+    def settings(gpus, *, choice="1", archs="", nvcc="13.0", driver="580.65.06"):
+        tools = {}
+        if gpus:
+            tools["nvidia-smi"] = f"case $1 in *driver*) echo {driver};; *) printf '{gpus}';; esac"
+        if nvcc:
             (tmp_path / "libcudart_static.a").touch()
-            tools["nvcc"] = f"echo compute_75 compute_80 compute_90; echo '\"-L{tmp_path}\"' >&2"
+            tools["nvcc"] = f"""case $1 in
+                --version) echo 'Cuda compilation tools, release {nvcc}, V{nvcc}.88';;
+                --list-gpu-arch) echo compute_75 compute_80 compute_100 compute_90;;
+                *) echo '"-L{tmp_path}"' >&2;;
+            esac"""
         for name, body in tools.items():
             (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
             (tmp_path / name).chmod(0o755)
         monkeypatch.setenv("PATH", str(tmp_path))
         monkeypatch.setattr(shutil, "which", lambda name: name if name in tools else None)
-        for name in ("RAGGED_EXT_CUDA", "RAGGED_EXT_CUDA_ARCHS"):
-            monkeypatch.setenv(name, environment.get(name, ""))
+        monkeypatch.setenv("RAGGED_EXT_CUDA", choice)
+        monkeypatch.setenv("RAGGED_EXT_CUDA_ARCHS", archs)
         return probe.cuda_settings()
 
     return settings
 
 
+def targets(settings):
+    flags = settings["nvcc_flags"].split()
+    codes = [flag.split(",code=")[1] for flag in flags if ",code=" in flag]
+    assert bool(settings["nvcc"]) == bool(settings["cuda_runtime"]) == bool(codes)
+    return codes
+
+
+@pytest.mark.parametrize("choice", ["", "0"])
+def test_gpu_kernels_are_built_only_on_request(machine, choice):
+    assert targets(machine("9.0", choice=choice, archs="90")) == []
+
+
 @pytest.mark.parametrize(
-    ("gpus", "environment", "expected"),
+    ("gpus", "expected"),
     [
-        ("", {}, []),
-        ("No devices were found", {}, []),
-        ("7.0", {}, []),
-        ("9.0", {"RAGGED_EXT_CUDA": "0"}, []),
-        ("9.0\\n8.0\\n9.0", {}, ["sm_80", "sm_90", "compute_90"]),
-        ("12.0", {}, ["sm_90", "compute_90"]),
-        ("", {"RAGGED_EXT_CUDA": "1"}, ["sm_75", "compute_75"]),
-        ("9.0", {"RAGGED_EXT_CUDA_ARCHS": "80,75"}, ["sm_75", "sm_80", "compute_80"]),
+        ("", ["sm_75", "sm_80", "sm_90", "compute_90"]),
+        ("No devices were found", ["sm_75", "sm_80", "sm_90", "compute_90"]),
+        ("9.0\\n8.0\\n9.0", ["sm_80", "sm_90", "compute_90"]),
+        ("8.6", ["sm_80", "compute_80"]),
+        ("12.0", ["sm_100", "compute_100"]),
     ],
 )
-def test_architectures(machine, gpus, environment, expected):
-    settings = machine(gpus, **environment)
-    flags = settings["nvcc_flags"].split()
-    assert [flag.split(",code=")[1] for flag in flags if ",code=" in flag] == expected
-    assert bool(settings["nvcc"]) == bool(settings["cuda_runtime"]) == bool(expected)
+def test_default_architectures(machine, gpus, expected):
+    assert targets(machine(gpus)) == expected
 
 
-def test_a_gpu_without_nvcc_gets_the_cpu_build(machine):
-    assert not machine("9.0", has_nvcc=False)["nvcc"]
+@pytest.mark.parametrize(
+    "archs",
+    ["80,90", "8.0,9.0", "8.0;9.0", "sm_80, sm_90", "90a,80,90", "8.0 9.0+PTX", "80-real;90;"],
+)
+def test_spellings_of_architectures(machine, archs):
+    assert targets(machine("7.5", archs=archs)) == ["sm_80", "sm_90", "compute_90"]
+
+
+@pytest.mark.parametrize("word", ["hopper", "8", "8.", "8.0.1", "-80", "70", "8090"])
+def test_an_architecture_that_cannot_be_built_is_named(machine, word):
+    with pytest.raises(SystemExit, match=f"holds '{word}', .* 75, 80, 90, 100"):
+        machine("", archs=f"80,{word}")
+
+
+@pytest.mark.parametrize(
+    ("gpus", "options", "message"),
+    [
+        ("9.0", {"driver": "575.57.08"}, "nvcc 13 needs driver 580 or newer, but this machine has"),
+        ("9.0", {"driver": "575.57.08", "archs": "90"}, "needs driver 580"),
+        ("8.0", {"driver": "470.256.02", "nvcc": "12.5"}, "nvcc 12 needs driver 525"),
+        ("7.0", {}, "nvcc is too new for this machine's GPUs"),
+    ],
+)
+def test_kernels_that_could_not_run_are_left_out(machine, capsys, gpus, options, message):
+    assert targets(machine(gpus, **options)) == []
+    printed = capsys.readouterr()
+    assert message in printed.err
+    assert not printed.out
+
+
+def test_an_older_driver_serves_an_older_nvcc(machine):
+    assert targets(machine("9.0", driver="535.104.05", nvcc="12.5")) == ["sm_90", "compute_90"]
 
 
 @pytest.mark.parametrize(("choice", "message"), [("1", "nvcc is not on PATH"), ("yes", "0 or 1")])
 def test_a_choice_that_cannot_be_met(machine, choice, message):
     with pytest.raises(SystemExit, match=message):
-        machine("9.0", has_nvcc=False, RAGGED_EXT_CUDA=choice)
+        machine("9.0", nvcc=None, choice=choice)
+
+
+def test_venv_isolation_does_not_hide_the_users_tensorflow(tmp_path):
+    isolated = tmp_path / "pip-build-env-test"
+    venv.create(isolated, symlinks=True)
+
+    def run_probe():
+        environment = os.environ | {"PYTHONPATH": "", "RAGGED_EXT_CUDA": ""}
+        command = [isolated / "bin/python", probe.__file__]
+        return subprocess.run(command, env=environment, capture_output=True, text=True)
+
+    if sys.version_info >= (3, 11):
+        found = json.loads(run_probe().stdout)["tensorflow_include"]
+        assert Path(found).samefile(tf.sysconfig.get_include())
+    # Python 3.10 does not record which Python made an environment.
+    record = isolated / "pyvenv.cfg"
+    record.write_text(record.read_text().partition("command =")[0])
+    assert "Install without --use-feature=venv-isolation" in run_probe().stderr
+
+
+@pytest.mark.parametrize("state", ["sdist", "wheel"])
+def test_keras_without_ragged_ranks_is_excluded(monkeypatch, state):
+    found = {"distribution": "tensorflow", "version": "2.20"}
+    monkeypatch.setattr(probe, "find_tensorflow", lambda: found)
+    provider = Provider()
+    provider.build_state(state)
+    required = map(Requirement, provider.dynamic_metadata({}, {})["dependencies"])
+    [versions] = [each.specifier for each in required if each.name == "keras"]
+    assert "3.10.0" not in versions
+    assert probe.OLDEST_KERAS in versions
 
 
 def test_a_wheel_requires_the_tensorflow_it_was_built_for(monkeypatch):
