@@ -1,9 +1,13 @@
 import keras
 import pytest
 import tensorflow as tf
+from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 import tensorflow_ragged_ext as rx
-from tests.layer_cases import FLOATS, IDS, NESTED, VECTORS, assert_same
+from tests.layer_cases import CASES, FLOATS, IDS, NESTED, VECTORS, WORDS, assert_same
+from tests.test_layers import model_of
+
+WAY_OUT = r"built on ragged inputs.* tensorflow_ragged_ext\.export_saved_model"
 
 
 @pytest.fixture
@@ -148,10 +152,15 @@ def test_what_cannot_be_exported_is_named(export):
 
 
 def test_the_input_that_a_sequential_made_up_is_not_trusted(export):
-    model = keras.Sequential([rx.layers.Pool("mean")])
-    model(FLOATS)
+    model = keras.Sequential([rx.layers.CaseFold()])
+    model(WORDS)
     with pytest.raises(ValueError, match="what Keras makes of ragged data"):
         export(model)
+    model = keras.Sequential([rx.layers.Pool("mean")])
+    model(FLOATS)
+    with pytest.raises(ValueError, match="has no Input, so pass input_signature"):
+        export(model)
+    assert export(model, tf.RaggedTensorSpec([None, None])).serve(FLOATS)[0] == 4
 
 
 @pytest.mark.parametrize(
@@ -168,3 +177,104 @@ def test_a_list_of_one_input_stays_a_list(export):
     scores = keras.Input([None], ragged=True)
     loaded = export(keras.Model([scores], rx.layers.Pool()(scores)))
     assert loaded.serve([FLOATS]).numpy().tolist() == [4, 0, -3]
+
+
+def sequential_model():
+    return keras.Sequential([keras.Input([None], ragged=True, name="scores"), rx.layers.Pool()])
+
+
+def lookup_model():
+    words = keras.Input([None], dtype="string", ragged=True)
+    ids = keras.layers.StringLookup(vocabulary=["a"])(words)
+    return keras.Model(words, rx.layers.EmbeddingBag(2, 2)(ids))
+
+
+def nested_model():
+    scores = keras.Input([None], ragged=True)
+    return keras.Model(scores, pooling_model()(scores))
+
+
+class SubclassedPool(keras.Model):
+    def __init__(self):
+        super().__init__()
+        self.pool = rx.layers.Pool()
+
+    def call(self, scores):
+        return self.pool(scores)
+
+
+@pytest.mark.parametrize("name", ["fold", "tile_float64", "concatenate", "pack", "bag_weighted"])
+def test_keras_does_not_export_a_ragged_model_as_dense(name, tmp_path):
+    with pytest.raises(ValueError, match=WAY_OUT):
+        model_of(CASES[name]).export(tmp_path, verbose=False)
+    assert not (tmp_path / "saved_model.pb").exists()
+
+
+@pytest.mark.parametrize("make", [pooling_model, sequential_model, lookup_model, nested_model])
+def test_nor_a_copy_of_one(make, export, tmp_path):
+    make().save(tmp_path / "model.keras")
+    clone = keras.models.clone_model(make())
+    for copy in (clone, keras.saving.load_model(tmp_path / "model.keras")):
+        with pytest.raises(ValueError, match=WAY_OUT):
+            copy.export(tmp_path, verbose=False)
+    with pytest.raises(ValueError, match=r"clone_model.* input_tensors, or pass input_signature"):
+        export(clone)
+
+
+@pytest.mark.parametrize("make", [SubclassedPool, lambda: keras.Sequential([rx.layers.Pool()])])
+def test_nor_one_without_an_input(make, tmp_path):
+    model = make()
+    model(FLOATS)
+    with pytest.raises(ValueError, match=WAY_OUT):
+        model.export(tmp_path, verbose=False)
+
+
+@pytest.mark.parametrize("make", [pooling_model, sequential_model])
+def test_the_ways_to_export_a_clone(make, export):
+    clone = keras.models.clone_model(make(), input_tensors=keras.Input([None], ragged=True))
+    assert export(clone).serve(FLOATS).numpy().tolist() == [4, 0, -3]
+    loaded = export(keras.models.clone_model(make()), tf.RaggedTensorSpec([None, None]))
+    assert loaded.serve(FLOATS).numpy().tolist() == [4, 0, -3]
+
+
+def test_a_dense_signature_can_be_asked_for(export):
+    loaded = export(pooling_model(), tf.TensorSpec([None, None]))
+    assert loaded.serve(tf.constant([[1.0, 3.0]])).numpy().tolist() == [2]
+
+
+def test_keras_exports_a_padded_model_with_its_mask(tmp_path):
+    embedding = keras.layers.Embedding(3, 1, mask_zero=True, embeddings_initializer="ones")
+    model = keras.Sequential([keras.Input([None], dtype="int32"), embedding, rx.layers.Pool("sum")])
+    model.export(tmp_path, verbose=False)
+    assert tf.saved_model.load(tmp_path).serve([[1, 2, 0]]).numpy().tolist() == [[2]]
+
+
+def test_keras_exports_a_model_that_is_ragged_only_inside(tmp_path):
+    text = keras.Input([], dtype="string")
+    ids = keras.layers.TextVectorization(vocabulary=["a"], ragged=True)(text)
+    keras.Model(text, rx.layers.Pool("sum")(ids)).export(tmp_path, verbose=False)
+    assert tf.saved_model.load(tmp_path).serve(["a a", "a"]).numpy().tolist() == [4, 2]
+
+
+def test_a_module_that_holds_the_model_is_saved_with_its_ragged_function(tmp_path):
+    module = tf.Module()
+    module.model = model = pooling_model()
+    module.serve = tf.function(lambda x: model(x), [tf.RaggedTensorSpec([None, None])])
+    tf.saved_model.save(module, tmp_path)
+    assert tf.saved_model.load(tmp_path).serve(FLOATS).numpy().tolist() == [4, 0, -3]
+
+
+def test_the_dense_signature_that_keras_adds_does_not_answer(tmp_path):
+    tf.saved_model.save(pooling_model(), tmp_path)
+    signature = tf.saved_model.load(tmp_path).signatures["serving_default"]
+    with pytest.raises(tf.errors.InvalidArgumentError, match=WAY_OUT):
+        signature(FLOATS.to_tensor())
+
+
+def test_an_exported_embedding_bag_can_be_frozen(export):
+    case = CASES["bag"]
+    ids = keras.Input([None], dtype="int32", ragged=True, name="ids")
+    loaded = export(keras.Model(ids, case.make()(ids)))
+    frozen = convert_variables_to_constants_v2(loaded.signatures["serving_default"])
+    assert not frozen.variables
+    case.check(frozen(**parts("ids", IDS)))

@@ -9,7 +9,7 @@ import pytest
 import tensorflow as tf
 
 import tensorflow_ragged_ext as rx
-from tests.layer_cases import CASES, FLOATS, IDS, VECTORS, assert_same, check_in_tf_data
+from tests.layer_cases import CASES, FLOATS, IDS, NESTED, VECTORS, assert_same, check_in_tf_data
 from tests.test_docs import assert_examples_pass
 
 each_case = pytest.mark.parametrize("case", CASES.values(), ids=CASES.keys())
@@ -31,7 +31,9 @@ def test_every_layer_has_a_case():
 
 @pytest.mark.parametrize("name", rx.layers.__all__)
 def test_docstring_example(name):
-    assert_examples_pass(getattr(rx.layers, name).__doc__, name, {"rx": rx, "tf": tf})
+    text = getattr(rx.layers, name).__doc__
+    assert all(part in text for part in (">>>", "Args:", "Returns:", "Raises:"))
+    assert_examples_pass(text, name, {"rx": rx, "tf": tf})
 
 
 @each_case
@@ -216,14 +218,51 @@ def test_the_input_decides_which_axis_is_the_rows(make, dtype, shape, tmp_path):
 def test_items_that_do_not_fit_the_input_are_refused():
     vectors = keras.Input([None, 2], ragged=True)
     model = keras.Model(vectors, rx.layers.Pool()(vectors))
-    with pytest.raises(tf.errors.InvalidArgumentError, match="row 0 has length 1"):
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"Input has items of shape \[2\]"):
         model(tf.ragged.constant([[[1.0], [2.0, 3.0, 4.0]]]))
 
 
-def test_a_sequential_without_an_input():
-    assert keras.Sequential([rx.layers.CaseFold()])(tf.constant(["É"])).numpy() == ["é".encode()]
-    with pytest.raises(TypeError, match=r"start the model with keras\.Input"):
-        keras.Sequential([rx.layers.EmbeddingBag(3, 2)])(tf.ragged.constant([[1], []]))
+@pytest.mark.parametrize("shape", [[None, 2], [None, None]])
+@pytest.mark.parametrize("make", [lambda: rx.layers.Pack(3), lambda: rx.layers.EmbeddingBag(3, 4)])
+def test_rows_stay_ragged_through_a_layer_that_drops_the_flag(make, shape):
+    words = keras.Input(shape, dtype="string", ragged=True)
+    model = keras.Model(words, make()(keras.layers.StringLookup(vocabulary=["a", "b"])(words)))
+    real = tf.nest.flatten(model(tf.ragged.constant([[["a", "b"]] * 5, []])))[0]
+    assert model.outputs[0].shape == (None, *real.shape[1:])
+    assert model.outputs[0].ragged == isinstance(real, tf.RaggedTensor)
+
+
+def test_a_lambda_may_make_rows_dense():
+    grid = keras.Input([None, None], ragged=True)
+    padded = keras.layers.Lambda(lambda x: x.to_tensor(), output_shape=(None, None))(grid)
+    model = keras.Model(grid, rx.layers.Pool("sum")(padded))
+    assert model(NESTED).numpy().tolist() == [[1, 3], [0, 0], [4, 0]]
+
+
+@pytest.mark.parametrize("is_sequential", [False, True])
+def test_a_clone_keeps_the_axis_of_the_rows(is_sequential):
+    vectors, pool = keras.Input([None, 2], ragged=True), rx.layers.Pool("sum")
+    model = (
+        keras.Sequential([vectors, pool]) if is_sequential else keras.Model(vectors, pool(vectors))
+    )
+    clone = keras.models.clone_model(model)
+    assert_same(clone(tf.ragged.constant(VECTORS.to_list())), model(VECTORS))
+
+
+@pytest.mark.parametrize("dtype", [tf.float16, tf.bfloat16])
+def test_sqrtn_does_not_overflow_in_half_precision(dtype):
+    rows = tf.RaggedTensor.from_row_lengths(tf.fill([2000], tf.constant(40, dtype)), [2000, 0])
+    assert_same(rx.layers.Pool("sqrtn")(rows), tf.constant([1789, 0], dtype))
+
+
+def test_embedding_bag_passes_its_variable_uncopied(monkeypatch):
+    layer, tables = rx.layers.EmbeddingBag(4, 2, dtype="mixed_float16"), []
+    original = rx.embedding_bag
+    monkeypatch.setattr(rx, "embedding_bag", lambda t, *a: tables.append(t) or original(t, *a))
+    layer(IDS)
+    tf.function(keras.Sequential([input_like(IDS), layer]))(IDS)
+    assert len(tables) > 1
+    assert all(isinstance(t, tf.Variable) and t is layer.embeddings.value for t in tables)
 
 
 def test_options_are_checked_at_construction():

@@ -1,1 +1,1 @@
-"""What the Keras layers and model export are built from."""
+"""The Keras layers and model export, built on the package's public functions."""

@@ -8,7 +8,9 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from tensorflow_ragged_ext._keras.specs import to_spec
+from tensorflow_ragged_ext._keras.dense_export import allow_dense_export
+from tensorflow_ragged_ext._keras.sequential import is_untyped
+from tensorflow_ragged_ext._keras.specs import has_unknown_length, to_spec
 
 
 def export_saved_model(
@@ -22,13 +24,6 @@ def export_saved_model(
     - The signature `serving_default` takes and returns plain tensors. A ragged tensor `NAME` is
       `NAME_values` and `NAME_row_splits`; with several ragged axes, `NAME_row_splits_AXIS`.
 
-    Args:
-        model: A Keras model, under the TensorFlow back end.
-        path: The folder to write.
-        input_signature: `TensorSpec`s and `RaggedTensorSpec`s in the structure of the model's
-            input, which may stand alone in a list, as for `model.export`. By default they follow
-            from the model's `Input`s, with int64 row splits.
-
     >>> import keras, tempfile
     >>> clicks = keras.Input([None], ragged=True, name="clicks")
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -36,6 +31,23 @@ def export_saved_model(
     ...     loaded = tf.saved_model.load(folder)
     >>> loaded.serve(tf.ragged.constant([[1.0, 3.0], [5.0]])).numpy().tolist()
     [2.0, 5.0]
+
+    Args:
+        model: A Keras model, under the TensorFlow back end.
+        path: The folder to write.
+        input_signature: `TensorSpec`s and `RaggedTensorSpec`s in the structure of the model's
+            input, which may stand alone in a list, as for `model.export`. By default they follow
+            from the model's `Input`s, with int64 row splits.
+
+    Returns:
+        Nothing. `tf.saved_model.load(path)` reads the result.
+
+    Raises:
+        ValueError: If `input_signature` is needed and missing: the model has no `Input`, or has
+            only dense ones, one of unknown length, as Keras makes of ragged ones in a clone. Also
+            if the signature does not fit the model, if two tensors would get one name, or under
+            another back end.
+        TypeError: If `input_signature` holds another kind of spec.
     """
     if keras.backend.backend() != "tensorflow":
         raise ValueError(
@@ -56,8 +68,12 @@ def export_saved_model(
         return _merge([_split(name, output) for name, output in named])
 
     plain_specs = _merge([_part_specs(*named) for named in zip(names, flat_specs, strict=True)])
-    signature = tf.function(serve_plain, autograph=False).get_concrete_function(**plain_specs)
+    with allow_dense_export():
+        signature = tf.function(serve_plain, autograph=False).get_concrete_function(**plain_specs)
+        _save(model, serve, signature, os.fspath(path))
 
+
+def _save(model: keras.Model, serve: Any, signature: Any, path: str) -> None:
     # Tracking the model itself would also write its optimizer's state.
     module = tf.Module()
     module.serve = serve
@@ -67,7 +83,7 @@ def export_saved_model(
         for item in tf.train.TrackableView(model).descendants()
         if isinstance(item, tf.saved_model.experimental.TrackableResource)
     ]
-    tf.saved_model.save(module, os.fspath(path), signatures={"serving_default": signature})
+    tf.saved_model.save(module, path, signatures={"serving_default": signature})
 
 
 def _with_plain_containers(structure: Any) -> Any:
@@ -86,13 +102,8 @@ def _describe_inputs(model: keras.Model, input_signature: Any) -> tuple[Any, lis
         symbolic = symbolic[0] if isinstance(model, keras.Sequential) else model.input
     if input_signature is not None:
         specs = input_signature
-    elif isinstance(model, keras.Sequential) and symbolic is not None and _may_be_ragged(symbolic):
-        raise ValueError(
-            f"export_saved_model: the input of {model.name!r} is dense with shape "
-            f"{symbolic.shape}, which is also what Keras makes of ragged data. Start it with "
-            "keras.Input(..., ragged=True), or pass input_signature"
-        )
-    elif symbolic is not None:
+    elif symbolic is not None and not is_untyped(symbolic):
+        _refuse_guessing(model.name, tf.nest.flatten(symbolic))
         specs = keras.tree.map_structure(to_spec, symbolic)
     else:
         raise ValueError(
@@ -122,8 +133,16 @@ def _describe_inputs(model: keras.Model, input_signature: Any) -> tuple[Any, lis
     return specs, [_identifier(own or name) for own, name in zip(given, names, strict=True)]
 
 
-def _may_be_ragged(symbolic: keras.KerasTensor) -> bool:
-    return not symbolic.ragged and None in symbolic.shape[1:]
+def _refuse_guessing(model: str, inputs: list[keras.KerasTensor]) -> None:
+    """Keras drops the flag of all ragged Inputs or of none, so one flag vouches for the rest."""
+    doubtful = [symbolic for symbolic in inputs if has_unknown_length(symbolic)]
+    if doubtful and not any(symbolic.ragged for symbolic in inputs):
+        raise ValueError(
+            f"export_saved_model: the input {doubtful[0].name!r} of {model!r} is dense with shape "
+            f"{doubtful[0].shape}, which is also what Keras makes of ragged data, as in "
+            "clone_model. Use keras.Input(..., ragged=True), for a clone as its input_tensors, or "
+            "pass input_signature"
+        )
 
 
 def _identifier(name: str) -> str:

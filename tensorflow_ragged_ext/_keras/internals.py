@@ -1,0 +1,65 @@
+"""Every use of private API by the layers. CI runs them on the oldest Keras and on the newest."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from tensorflow_ragged_ext._core.internals import hide_from_autograph
+
+__all__ = ["hide_from_autograph"]
+
+
+def accept_any_input(layer: keras.layers.Layer) -> None:
+    """Lets plain data reach the layer, and TensorFlow's tensors under another back end."""
+    layer._convert_input_args = keras.backend.backend() == "tensorflow"
+    layer._allow_non_tensor_positional_args = True
+
+
+def attached_mask(tensor: Any) -> Any:
+    """The mask that an earlier layer gave the tensor, or None."""
+    return getattr(tensor, "_keras_mask", None)
+
+
+def attach_mask(tensor: Any, mask: Any) -> Any:
+    """Returns the tensor, whose mask later layers will see."""
+    if mask is not None:
+        tensor._keras_mask = mask
+    return tensor
+
+
+def producer(symbolic: keras.KerasTensor) -> tuple[Any, list[keras.KerasTensor]]:
+    """The layer or operation that made a symbolic tensor, if any, and what it was called on."""
+    operation, node_index, _ = getattr(symbolic, "_keras_history", (None, 0, 0))
+    if operation is None:
+        return None, []
+    return operation, list(operation._inbound_nodes[node_index].input_tensors)
+
+
+def forget_dtype(symbolic: keras.KerasTensor) -> None:
+    """A functional model casts its data to the dtype of its symbolic input, unless that is None."""
+    symbolic._dtype = None
+
+
+def functions_being_traced() -> Iterator[Any]:
+    """Yields the graph of each `tf.function` that is being traced, innermost first."""
+    graph = None if tf.executing_eagerly() else tf.compat.v1.get_default_graph()
+    while isinstance(graph, tf.__internal__.FuncGraph):
+        yield graph
+        graph = graph.outer_graph
+
+
+def takes_ragged_tensors(graph: Any) -> bool:
+    specs = tf.nest.flatten(graph.structured_input_signature)
+    return any(isinstance(spec, tf.RaggedTensorSpec) for spec in specs)
+
+
+def is_default_signature(graph: Any) -> bool:
+    """Whether this is the dense function that Keras adds to each model inside a SavedModel."""
+    return bool(graph.name == "serving_default")
+
+
+def refuse_saving(graph: Any, message: str) -> None:
+    """The function still runs, but `tf.saved_model.save` raises a ValueError with the message."""
+    graph.mark_as_unsaveable(message)
