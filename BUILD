@@ -11,20 +11,38 @@ CORE_COPTS = COPTS + ["-O3"]
 
 GLUE_COPTS = COPTS + ["-O2"]
 
-# The only files that differ in a build with GPU kernels.
-DEVICE_SOURCES = [
-    "kernels/support/call.cc",
-    "kernels/support/devices.cc",
-]
+# The only file that differs in a build with GPU kernels.
+GPU_BUILD = "kernels/support/gpu_build.cc"
 
 CORE_HEADERS = glob(["kernels/core/**/*.h"])
 
-CUDA_HEADERS = glob([
-    "kernels/cuda/*.cuh",
-    "kernels/cuda/*.h",
-])
+# Each op family is compiled once for each back end. See kernels/core/target.h.
+UNIT = "kernels/core/unit.cc"
 
-CUDA_SOURCES = glob(["kernels/cuda/*.cu"])
+FAMILIES = [
+    header.split("/")[-1].removesuffix(".h")
+    for header in glob(["kernels/core/ragged/*.h"])
+]
+
+CPU_UNITS = {
+    family + "_" + target: [
+        "RX_FAMILY=" + family,
+        "RX_TARGET=" + target,
+    ]
+    for family in FAMILIES
+    for target in ("baseline", "avx2", "avx512")
+}
+
+GLUE_FOLDERS = {
+    source.rpartition("/")[0]: None
+    for source in glob(
+        [
+            "kernels/*/*.cc",
+            "ops/*/*.cc",
+        ],
+        exclude = ["kernels/core/*"],
+    )
+}
 
 # Another workspace, such as TensorFlow Serving's, points these at its own libraries.
 label_flag(
@@ -39,23 +57,27 @@ label_flag(
 
 cc_library(
     name = "core_base",
-    srcs = ["kernels/core/isa.cc"],
+    srcs = glob(
+        ["kernels/core/*.cc"],
+        exclude = [UNIT],
+    ),
     hdrs = CORE_HEADERS,
     copts = CORE_COPTS,
     linkopts = ["-pthread"],
 )
 
+[cc_library(
+    name = name,
+    srcs = [UNIT],
+    copts = CORE_COPTS,
+    local_defines = defines,
+    deps = [":core_base"],
+    alwayslink = True,
+) for name, defines in CPU_UNITS.items()]
+
 cc_library(
     name = "ragged_core",
-    srcs = glob(
-        ["kernels/core/**/*.cc"],
-        exclude = [
-            "kernels/core/isa.cc",
-            "kernels/core/text/**",
-        ],
-    ),
-    copts = CORE_COPTS,
-    deps = [":core_base"],
+    deps = [":core_base"] + CPU_UNITS.keys(),
 )
 
 cc_library(
@@ -68,19 +90,21 @@ cc_library(
     ],
 )
 
+# TensorFlow's headers take longer to compile than any one file of glue, so files share a batch.
+[genrule(
+    name = "batch_" + folder,
+    outs = [folder + "_batch.cc"],
+    cmd = "printf '#include \"%s\"\\n' {} >$@".format(" ".join(glob(
+        [folder + "/*.cc"],
+        exclude = [GPU_BUILD],
+    ))),
+) for folder in GLUE_FOLDERS]
+
 cc_library(
     name = "glue",
-    srcs = glob(
-        [
-            "kernels/*.cc",
-            "ops/*.cc",
-        ],
-        exclude = DEVICE_SOURCES,
-    ),
-    hdrs = CUDA_HEADERS + glob([
-        "kernels/*.h",
-        "ops/*.h",
-    ]),
+    srcs = [folder + "_batch.cc" for folder in GLUE_FOLDERS],
+    hdrs = glob([folder + "/*.h" for folder in GLUE_FOLDERS]),
+    textual_hdrs = glob([folder + "/*.cc" for folder in GLUE_FOLDERS]),
     copts = GLUE_COPTS,
     deps = [
         ":ragged_core",
@@ -93,7 +117,7 @@ cc_library(
 # Every op with its CPU kernels, for programs that link ops in, as TensorFlow Serving does.
 cc_library(
     name = "ops",
-    srcs = DEVICE_SOURCES,
+    srcs = [GPU_BUILD],
     copts = GLUE_COPTS,
     visibility = ["//visibility:public"],
     deps = [":glue"],
@@ -101,17 +125,17 @@ cc_library(
 )
 
 [genrule(
-    name = "compile_" + source,
-    srcs = [source] + CORE_HEADERS + CUDA_HEADERS,
-    outs = [source + ".pic.o"],
-    cmd = "$(location @local_tensorflow//:nvcc) -I. -c $(location {}) -o $@".format(source),
+    name = family + "_gpu",
+    srcs = [UNIT] + CORE_HEADERS,
+    outs = [family + "_gpu.pic.o"],
+    cmd = "$(location @local_tensorflow//:nvcc) -I. -DRX_FAMILY={} -DRX_TARGET=gpu -x cu -c $(location {}) -o $@".format(family, UNIT),
     tags = ["manual"],
     tools = ["@local_tensorflow//:nvcc"],
-) for source in CUDA_SOURCES]
+) for family in FAMILIES]
 
 cc_library(
     name = "ops_with_cuda",
-    srcs = DEVICE_SOURCES + [source + ".pic.o" for source in CUDA_SOURCES],
+    srcs = [GPU_BUILD] + [family + "_gpu.pic.o" for family in FAMILIES],
     copts = GLUE_COPTS,
     local_defines = ["RAGGED_EXT_CUDA"],
     tags = ["manual"],
@@ -174,6 +198,7 @@ sh_test(
             "docs/**",
             "examples/**",
             "kernels/**",
+            "ops/**",
             "tensorflow_ragged_ext/**/*.py",
             "tests/**",
         ],

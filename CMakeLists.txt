@@ -30,16 +30,36 @@ separate_arguments(tensorflow_defines)
 separate_arguments(nvcc_flags)
 message(STATUS "TensorFlow ${tensorflow_version}: ${tensorflow_library}")
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS kernels/core/*.cc)
+file(GLOB core_sources CONFIGURE_DEPENDS kernels/core/*.cc kernels/core/text/*.cc)
+list(FILTER core_sources EXCLUDE REGEX "/unit.cc$")
 add_library(core OBJECT ${core_sources})
 target_include_directories(core PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_options(core PUBLIC -Wall)
 target_link_libraries(core PUBLIC ICU::uc ICU::data)
 
-file(GLOB glue_sources CONFIGURE_DEPENDS ops/*.cc ops/*/*.cc kernels/*.cc kernels/support/*.cc
+# TensorFlow's headers take longer to compile than any one file of glue, so files share a batch.
+file(GLOB glue_sources CONFIGURE_DEPENDS ops/*/*.cc kernels/ragged/*.cc kernels/support/*.cc
      kernels/text/*.cc)
 add_library(_ops MODULE ${glue_sources} pip_package/stamp.cc)
-set_target_properties(_ops PROPERTIES PREFIX "")
+set_target_properties(_ops PROPERTIES PREFIX "" UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+list(FILTER glue_sources EXCLUDE REGEX "/gpu_build.cc$")
+foreach(source ${glue_sources})
+  string(REGEX REPLACE ".*/([^/]+)/([^/]+)/[^/]+$" "\\1_\\2" batch ${source})
+  set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${batch})
+endforeach()
+
+# Each op family is compiled once for each instruction set. See kernels/core/target.h.
+file(GLOB families CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/kernels/core/ragged
+     kernels/core/ragged/*.h)
+list(TRANSFORM families REPLACE "\\.h$" "")
+foreach(family ${families})
+  foreach(target baseline avx2 avx512)
+    add_library(${family}_${target} OBJECT kernels/core/unit.cc)
+    target_include_directories(${family}_${target} PRIVATE ${PROJECT_SOURCE_DIR})
+    target_compile_options(${family}_${target} PRIVATE -Wall -DRX_FAMILY=${family} -DRX_TARGET=${target})
+    target_link_libraries(_ops PRIVATE ${family}_${target})
+  endforeach()
+endforeach()
 set_property(SOURCE pip_package/stamp.cc
              PROPERTY COMPILE_DEFINITIONS RAGGED_EXT_TENSORFLOW=${tensorflow_version})
 target_include_directories(_ops SYSTEM PRIVATE ${tensorflow_include})
@@ -48,17 +68,15 @@ target_compile_options(_ops PRIVATE -O2)
 
 if(nvcc)
   message(STATUS "GPU kernels: ${nvcc}")
-  file(GLOB cuda_sources CONFIGURE_DEPENDS kernels/cuda/*.cu)
-  foreach(source ${cuda_sources})
-    cmake_path(GET source FILENAME name)
+  foreach(family ${families})
     add_custom_command(
-      OUTPUT ${name}.o DEPENDS ${source} DEPFILE ${name}.d VERBATIM
+      OUTPUT ${family}_gpu.o DEPFILE ${family}_gpu.d VERBATIM
       COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${nvcc} ${nvcc_flags} -I${PROJECT_SOURCE_DIR}
-              -MD -MF ${name}.d -c ${source} -o ${name}.o)
-    target_sources(_ops PRIVATE ${name}.o)
+              -DRX_FAMILY=${family} -DRX_TARGET=gpu -MD -MF ${family}_gpu.d
+              -x cu -c ${PROJECT_SOURCE_DIR}/kernels/core/unit.cc -o ${family}_gpu.o)
+    target_sources(_ops PRIVATE ${family}_gpu.o)
   endforeach()
-  set_property(SOURCE kernels/support/call.cc kernels/support/devices.cc
-               PROPERTY COMPILE_DEFINITIONS RAGGED_EXT_CUDA)
+  set_property(SOURCE kernels/support/gpu_build.cc PROPERTY COMPILE_DEFINITIONS RAGGED_EXT_CUDA)
   # This comes before TensorFlow's library, which exports cuda* symbols of its own.
   target_link_libraries(_ops PRIVATE ${cuda_runtime} dl rt)
 else()

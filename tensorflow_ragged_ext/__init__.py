@@ -1,10 +1,30 @@
 """Fused ops for ragged tensors, and Unicode normalization with offsets back to the source."""
 
-from tensorflow_ragged_ext import _copy_gradients, _row_gradients, layers  # noqa: F401
-from tensorflow_ragged_ext._ragged.embedding_bag import embedding_bag
-from tensorflow_ragged_ext._keras.export import export_saved_model
+from tensorflow_ragged_ext import layers
 from tensorflow_ragged_ext._core.internals import hide_from_autograph as _hide_from_autograph
-from tensorflow_ragged_ext._ragged.map import map_values
+from tensorflow_ragged_ext._keras.export import export_saved_model
+from tensorflow_ragged_ext._ragged.concat import concat, infer_concat_spec, stack
+from tensorflow_ragged_ext._ragged.cumsum import cumsum
+from tensorflow_ragged_ext._ragged.embedding_bag import embedding_bag
+from tensorflow_ragged_ext._ragged.map import infer_map_spec, map_values
+from tensorflow_ragged_ext._ragged.mask import boolean_mask
+from tensorflow_ragged_ext._ragged.pack import pack
+from tensorflow_ragged_ext._ragged.reduce import (
+    argmax,
+    argmin,
+    reduce_max,
+    reduce_mean,
+    reduce_min,
+    reduce_sum,
+    reduce_variance,
+)
+from tensorflow_ragged_ext._ragged.repeat import repeat
+from tensorflow_ragged_ext._ragged.slice import slice_rows
+from tensorflow_ragged_ext._ragged.softmax import log_softmax, softmax
+from tensorflow_ragged_ext._ragged.sort import argsort, sort, top_k
+from tensorflow_ragged_ext._ragged.take import take_along_axis
+from tensorflow_ragged_ext._ragged.tile import infer_tile_spec, tile
+from tensorflow_ragged_ext._ragged.unique import unique
 from tensorflow_ragged_ext._text.normalize import (
     UNICODE_VERSION,
     case_fold_utf8,
@@ -19,24 +39,7 @@ from tensorflow_ragged_ext._text.offsets import (
     find_source_offsets,
     find_source_spans,
 )
-from tensorflow_ragged_ext._ragged.pack import pack
-from tensorflow_ragged_ext._ragged.reduce import (
-    argmax,
-    argmin,
-    cumsum,
-    log_softmax,
-    reduce_max,
-    reduce_mean,
-    reduce_min,
-    reduce_sum,
-    reduce_variance,
-    softmax,
-)
-from tensorflow_ragged_ext._ragged.take import boolean_mask, repeat, slice_rows, take_along_axis
-from tensorflow_ragged_ext._ragged.sort import argsort, sort, top_k, unique
-from tensorflow_ragged_ext._specs import infer_concat_spec, infer_map_spec, infer_tile_spec
 from tensorflow_ragged_ext._text.split import split_with_offsets
-from tensorflow_ragged_ext._ragged.concat import concat, stack, tile
 
 __all__ = [
     "UNICODE_VERSION",

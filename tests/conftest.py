@@ -4,7 +4,7 @@ from pathlib import Path
 import hypothesis
 import pytest
 
-from tests import modes
+from tests import forms, modes
 
 hypothesis.settings.register_profile(
     "quick",
@@ -15,6 +15,14 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("quick")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    if item.get_closest_marker("hypothesis") is None:
+        return (yield)
+    with forms.checking_all_forms():
+        return (yield)
 
 
 @pytest.fixture(scope="session")

@@ -1,8 +1,11 @@
 """Runs the examples in the README, the docs and the docstrings."""
 
 import doctest
+import inspect
 from pathlib import Path
 
+import keras
+import numpy as np
 import pytest
 import tensorflow as tf
 
@@ -14,7 +17,12 @@ PAGES = [
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
     if ">>>" in page.read_text("utf-8")
 ]
-FUNCTIONS = [name for name in rx.__all__ if callable(getattr(rx, name))]
+PUBLIC = [
+    member
+    for module in (rx, rx.layers)
+    for name in module.__all__
+    if callable(member := getattr(module, name))
+]
 
 
 def assert_examples_pass(text, name, names):
@@ -28,7 +36,10 @@ def test_page(page, tmp_path, monkeypatch):
     assert_examples_pass(page.read_text("utf-8"), page.name, {})
 
 
-@pytest.mark.parametrize("name", FUNCTIONS)
-def test_function_is_documented(name):
-    assert any(name in page.read_text("utf-8") for page in PAGES)
-    assert_examples_pass(getattr(rx, name).__doc__, name, {"rx": rx, "tf": tf})
+@pytest.mark.parametrize("member", PUBLIC, ids=lambda member: member.__qualname__)
+def test_docstring(member, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = inspect.getdoc(member)
+    missing = [part for part in (">>>", "Args:", "Returns:", "Raises:") if part not in text]
+    assert not missing
+    assert_examples_pass(text, member.__name__, {"rx": rx, "tf": tf, "keras": keras, "np": np})

@@ -5,6 +5,8 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
+
 import tensorflow_ragged_ext as rx
 from tests.golden.generate import GOLDEN, generate
 
@@ -16,24 +18,31 @@ def replay_in_a_new_process(*folders):
     assert subprocess.check_output(command, text=True).count("tensors match") == len(folders) > 0
 
 
-def test_models_saved_now(tmp_path):
-    generate(tmp_path)
-    replay_in_a_new_process(tmp_path)
+@pytest.fixture(scope="module")
+def saved_now(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models")
+    generate(folder)
+    return folder
+
+
+def test_models_saved_now(saved_now):
+    replay_in_a_new_process(saved_now)
 
 
 def test_golden_models():
     replay_in_a_new_process(*RELEASES)
 
 
-def test_golden_models_hold_every_op():
-    registered = {name for name in vars(rx._core.library.ops) if name.startswith("RaggedExt_")}
-    saved = b"".join((folder / "every_op/saved_model.pb").read_bytes() for folder in RELEASES)
-    used = {f"RaggedExt_{name.decode()}" for name in re.findall(rb"RaggedExt>([A-Za-z]+)", saved)}
+def test_saved_models_hold_every_op(saved_now):
+    registered = {name.title().replace("_", "").lower() for name in vars(rx._core.library.ops)}
+    saved = b"".join(
+        (each / "every_op/saved_model.pb").read_bytes() for each in [*RELEASES, saved_now]
+    )
+    used = {name.decode().lower() for name in re.findall(rb"RaggedExt>([A-Za-z]+)", saved)}
     # That op only carries a constant to Python, and is never part of a graph.
-    assert registered - used == {"RaggedExt_UnicodeVersion"}
+    assert registered - used == {"unicodeversion"}
 
 
-def test_golden_models_hold_every_layer():
-    configs = [zipfile.Path(folder / "every_layer.keras", "config.json") for folder in RELEASES]
-    used = re.findall(r"RaggedExt>(\w+)", "".join(config.read_text() for config in configs))
-    assert set(used) == set(rx.layers.__all__)
+def test_saved_models_hold_every_layer(saved_now):
+    config = zipfile.Path(saved_now / "every_layer.keras", "config.json").read_text()
+    assert set(re.findall(r"RaggedExt>(\w+)", config)) == set(rx.layers.__all__)

@@ -1,7 +1,6 @@
 #include "kernels/support/call.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -12,11 +11,12 @@
 #include <thread>
 
 #include "absl/synchronization/notification.h"
+#include "kernels/core/memory.h"
+#include "kernels/core/ragged/rows.h"
+#include "kernels/support/gpu_build.h"
 #include "ops/support/status.h"
+#include "tensorflow/core/util/determinism.h"
 #include "tensorflow/core/util/work_sharder.h"
-#ifdef RAGGED_EXT_CUDA
-#include "xla/stream_executor/stream.h"
-#endif
 
 namespace ragged_ext {
 namespace {
@@ -91,8 +91,8 @@ tf::Tensor& Call::RawOutput(int index, absl::Span<const int64_t> dims) {
   if (op_->expected_output_dtype(index) != tf::DT_STRING) return Output(index, dims);
   tf::TensorShape shape;
   Check(tf::TensorShape::BuildTensorShape(dims, &shape));
-  ScratchBytes(MultiplySizes(shape.num_elements(), sizeof(tf::tstring)));
-  tf::core::RefCountPtr<tf::TensorBuffer> buffer(new StringBuffer(scratch_.back()));
+  const tf::Tensor bytes = Bytes(MultiplySizes(shape.num_elements(), sizeof(tf::tstring)));
+  tf::core::RefCountPtr<tf::TensorBuffer> buffer(new StringBuffer(bytes));
   op_->set_output(index, tf::Tensor(tf::DT_STRING, shape, std::move(buffer)));
   return *op_->mutable_output(index);
 }
@@ -111,22 +111,41 @@ tf::Tensor& Call::Output(int index, absl::Span<const int64_t> dims) {
 }
 
 void Call::Reserve(int64_t bytes) {
+  // Finding the limit takes several system calls, which would slow a small op.
+  constexpr int64_t kAlwaysGranted = 32 << 20;
   if (on_gpu_) return;
-  static const int64_t machine_bytes = int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGE_SIZE);
   reserved_bytes_ = AddSizes(reserved_bytes_, bytes);
-  if (reserved_bytes_ > machine_bytes) {
-    Fail<OutOfMemory>("the result needs ", reserved_bytes_, " bytes or more, but this machine has ",
-                      machine_bytes);
+  if (reserved_bytes_ <= kAlwaysGranted) return;
+  if (!available_bytes_) {
+    // TensorFlow's allocator may keep what it once used, and will hand that out first.
+    const auto use = op_->get_allocator({})->GetStats();
+    available_bytes_ = AvailableBytes() + (use ? use->peak_bytes_in_use - use->bytes_in_use : 0);
+  }
+  if (reserved_bytes_ > *available_bytes_) {
+    Fail<OutOfMemory>("the result needs ", reserved_bytes_,
+                      " bytes or more, but this process can have only ", *available_bytes_,
+                      " more");
   }
 }
 
-void* Call::ScratchBytes(int64_t bytes) {
+tf::Tensor Call::Bytes(int64_t bytes) {
   Reserve(bytes);
-  tf::Tensor& tensor = scratch_.emplace_back();
+  tf::Tensor tensor;
   Check<OutOfMemory>(op_->allocate_temp(tf::DT_UINT8, {bytes}, &tensor));
   if (!on_gpu_) PreferHugePages(tensor);
-  return tensor.data();
+  return tensor;
 }
+
+void* Call::ScratchBytes(int64_t bytes) { return scratch_.emplace_back(Bytes(bytes)).data(); }
+
+void* Call::LastingBytes(int64_t bytes) { return lasting_.emplace_back(Bytes(bytes)).data(); }
+
+void Call::FreeScratch(size_t kept) {
+  for (; scratch_.size() > kept; scratch_.pop_back())
+    reserved_bytes_ -= scratch_.back().NumElements();
+}
+
+bool Call::Deterministic() const { return tf::OpDeterminismRequired(); }
 
 int Call::Threads() const {
   return std::max(1, std::min(op_->device()->tensorflow_cpu_worker_threads()->num_threads,
@@ -147,21 +166,19 @@ void Call::ParallelFor(int64_t count, const std::function<void(int64_t)>& task) 
   queue->Wait();
 }
 
-void* Call::Stream() const {
-#ifdef RAGGED_EXT_CUDA
-  if (on_gpu_) return op_->op_device_context()->stream()->platform_specific_handle().stream;
-#endif
-  return nullptr;
-}
+void* Call::Stream() const { return on_gpu_ ? GpuStream(op_) : nullptr; }
 
-Kernel::Kernel(tf::OpKernelConstruction* construction, std::string function)
+Kernel::Kernel(Construction* construction, const std::string& function)
     : OpKernel(construction),
-      function_(std::move(function)),
+      function_(CallerOf(*construction, function)),
       on_gpu_(construction->device_type() == tf::DeviceType(tf::DEVICE_GPU)) {}
 
 void Kernel::Compute(tf::OpKernelContext* op) {
   Call call(op, on_gpu_);
-  const absl::Status status = Guarded(function_, [&] { Run(call); });
+  const absl::Status status = Guarded(function_, [&] {
+    Run(call);
+    if (on_gpu_) core::EndCall(call);
+  });
   if (!status.ok()) op->SetStatus(status);
 }
 

@@ -3,8 +3,10 @@
 #define KERNELS_SUPPORT_CALL_H_
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
@@ -17,7 +19,8 @@ namespace tf = ::tensorflow;
 
 class Call final : public Context {
  public:
-  Call(tf::OpKernelContext* op, bool on_gpu) : op_(op), on_gpu_(on_gpu) {}
+  Call(tf::OpKernelContext* op, bool on_gpu)
+      : Context(on_gpu ? Target::kGpu : CpuTarget()), op_(op), on_gpu_(on_gpu) {}
 
   tf::OpKernelContext* op() const { return op_; }
   bool on_gpu() const { return on_gpu_; }
@@ -29,20 +32,27 @@ class Call final : public Context {
   // As Output, but strings are not yet constructed: the caller must construct every one.
   tf::Tensor& RawOutput(int index, absl::Span<const int64_t> dims);
 
-  // Counts host memory that the call is about to take, and refuses more than the machine has:
-  // Linux would grant it, and kill the process on first use.
+  // Counts host memory that the call is about to take, and refuses more than the process can have.
   void Reserve(int64_t bytes);
 
   void* ScratchBytes(int64_t bytes) override;
+  void* LastingBytes(int64_t bytes) override;
+  size_t ScratchBlocks() const override { return scratch_.size(); }
+  void FreeScratch(size_t kept) override;
+  bool Deterministic() const override;
   int Threads() const override;
   void ParallelFor(int64_t count, const std::function<void(int64_t)>& task) override;
   void* Stream() const override;
 
  private:
+  tf::Tensor Bytes(int64_t bytes);
+
   tf::OpKernelContext* op_;
   bool on_gpu_;
   int64_t reserved_bytes_ = 0;
+  std::optional<int64_t> available_bytes_;
   absl::InlinedVector<tf::Tensor, 4> scratch_;
+  std::vector<tf::Tensor> lasting_;
 };
 
 // Calls body(first, size) in parallel, on blocks that cover `count` strings.
@@ -54,10 +64,13 @@ void ForEachBlock(Call& call, int64_t count, const Body& body) {
   });
 }
 
-// The base of every kernel. `function` is the Python name that starts each error message.
+using Construction = tf::OpKernelConstruction;
+
+// The base of every kernel. Its errors start with the name of the Python function that the user
+// called: see CallerOf in ops/support/status.h.
 class Kernel : public tf::OpKernel {
  public:
-  Kernel(tf::OpKernelConstruction* construction, std::string function);
+  explicit Kernel(Construction* construction, const std::string& function = "");
   void Compute(tf::OpKernelContext* op) final;
 
  protected:
@@ -74,6 +87,13 @@ T Attribute(tf::OpKernelConstruction* construction, const char* name) {
   const absl::Status status = construction->GetAttr(name, &value);
   if (!status.ok()) construction->SetStatus(status);
   return value;
+}
+
+// The enumerator at the index of the attribute's value among `names`.
+template <class Enum>
+Enum Choice(Construction* c, const char* attribute, std::initializer_list<std::string_view> names) {
+  const auto name = Attribute<std::string>(c, attribute);
+  return static_cast<Enum>(std::find(names.begin(), names.end(), name) - names.begin());
 }
 
 // Unlike Tensor::flat, this does not abort on the unaligned buffers that slicing can produce.

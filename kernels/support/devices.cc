@@ -1,21 +1,15 @@
 #include "kernels/support/devices.h"
 
+#include "kernels/support/gpu_build.h"
 #include "tensorflow/core/framework/kernel_def_builder.h"
 
 namespace ragged_ext {
 
-const Engine& EngineFor([[maybe_unused]] const Call& call) {
-#ifdef RAGGED_EXT_CUDA
-  if (call.on_gpu()) return CudaEngine();
-#endif
-  return CpuEngine();
-}
-
 bool RegisterKernel(const char* op, KernelFactory factory,
-                    [[maybe_unused]] std::initializer_list<const char*> on_host) {
+                    std::initializer_list<const char*> on_host) {
   using tf::kernel_factory::OpKernelRegistrar;
   OpKernelRegistrar(tf::KernelDefBuilder(op).Device(tf::DEVICE_CPU).Build(), op, factory);
-#ifdef RAGGED_EXT_CUDA
+  if (!HasGpuKernels()) return true;
   const tf::DataType numeric[] = {tf::DT_BOOL,   tf::DT_INT8,      tf::DT_INT16,     tf::DT_INT32,
                                   tf::DT_INT64,  tf::DT_UINT8,     tf::DT_UINT16,    tf::DT_UINT32,
                                   tf::DT_UINT64, tf::DT_HALF,      tf::DT_BFLOAT16,  tf::DT_FLOAT,
@@ -24,7 +18,6 @@ bool RegisterKernel(const char* op, KernelFactory factory,
   gpu.Device(tf::DEVICE_GPU).TypeConstraint("T", numeric);
   for (const char* argument : on_host) gpu.HostMemory(argument);
   OpKernelRegistrar(gpu.Build(), op, factory);
-#endif
   return true;
 }
 

@@ -4,27 +4,27 @@
 
 #include <initializer_list>
 
+#include "kernels/core/target.h"
 #include "kernels/support/call.h"
-#include "kernels/core/engine.h"
 
 namespace ragged_ext {
 
-const Engine& EngineFor(const Call& call);
-
-using KernelFactory = tf::OpKernel* (*)(tf::OpKernelConstruction*);
+using KernelFactory = tf::OpKernel* (*)(Construction*);
 
 // The GPU kernel takes every dtype `T` but strings, and keeps the named arguments on the host.
 bool RegisterKernel(const char* op, KernelFactory factory,
                     std::initializer_list<const char*> on_host);
 
 template <class KernelClass>
-bool Register(const char* op, std::initializer_list<const char*> on_host = {}) {
-  const KernelFactory factory = [](tf::OpKernelConstruction* construction) -> tf::OpKernel* {
-    return new KernelClass(construction);
-  };
-  return RegisterKernel(op, factory, on_host);
+tf::OpKernel* NewKernel(Construction* construction) {
+  return new KernelClass(construction);
 }
 
 }  // namespace ragged_ext
+
+// The arguments after the op's name are those that a GPU kernel keeps on the host.
+#define RX_KERNEL(KernelClass, op, ...)           \
+  const bool RX_PASTE(kRegistered, __COUNTER__) = \
+      RegisterKernel("RaggedExt>" op, NewKernel<KernelClass>, {__VA_ARGS__})
 
 #endif  // KERNELS_SUPPORT_DEVICES_H_

@@ -1,6 +1,6 @@
 #include "kernels/support/operands.h"
 
-#include "kernels/support/devices.h"
+#include "kernels/core/ragged/rows.h"
 #include "kernels/support/outputs.h"
 #include "ops/support/status.h"
 
@@ -60,20 +60,29 @@ int64_t ScalarInput(const Call& call, std::string_view name) {
   return *Data<int64_t>(tensor);
 }
 
-Splits ReadSplits(Call& call, const tf::Tensor& splits, int64_t items, std::string_view what) {
-  return EngineFor(call).check_splits(call, IndicesOf(splits), RowCount(DimsOf(splits)) + 1, items,
-                                      what);
+const tf::Tensor& ReadGradient(const Call& call, const Dims& result_dims) {
+  const tf::Tensor& gradient = Input(call, "gradient");
+  MergeDims(DimsOf(gradient), "the gradient", result_dims, "the result");
+  return gradient;
 }
 
-AxisInput ReadAxis(Call& call, const tf::Tensor& values, const Tensors& splits, int64_t axis,
-                   std::string_view what) {
-  AxisShape shape = SplitAtAxis(DimsOf(values), DimsOf(splits), axis);
-  const int64_t length = shape.values[axis];
-  const Rows rows{values.data(),
-                  shape.ragged ? ReadSplits(call, *splits[0], length, what)
-                               : Splits::Uniform(Product(shape.outer), length),
-                  Product(shape.inner)};
-  return {std::move(shape), rows, values.dtype()};
+Splits ReadSplits(Call& call, const tf::Tensor& splits, int64_t items, const std::string& what) {
+  return core::CheckSplits(call, IndicesOf(splits), RowCount(DimsOf(splits)), items, what);
+}
+
+std::string SplitsName(const std::string& operand, int dimension) {
+  return "the row splits of " + operand + " in dimension " + std::to_string(dimension);
+}
+
+void CheckNestedSplits(Call& call, const Tensors& splits, int64_t items,
+                       const std::string& operand) {
+  for (int d = splits.size(); d > 0; --d)
+    items = ReadSplits(call, *splits[d - 1], items, SplitsName(operand, d)).rows;
+}
+
+Layout ReadLayout(Construction* construction) {
+  return {Attribute<Dims>(construction, "ragged_ranks"),
+          Attribute<Dims>(construction, "row_lengths")};
 }
 
 // Equal splits come to share one Splits, and so need no comparison later. Operands that may be
@@ -105,55 +114,58 @@ void Operands::CheckPartitions() {
       } else if (!differed) {
         // Checked splits are already widened.
         const Indices own = checked_[i].data ? Indices{checked_[i].data, true} : IndicesOf(tensor);
-        const std::optional<Splits> twins =
-            EngineFor(call_).check_twins(call_, own, IndicesOf(other), rows, items);
-        differed = !twins;
-        if (!twins) continue;
-        checked_[i] = *twins;
+        const std::optional<Splits> both =
+            core::CheckEqualSplits(call_, own, IndicesOf(other), rows, items);
+        differed = !both;
+        if (!both) continue;
+        checked_[i] = *both;
         equal.push_back(j);
       }
     }
-    if (!checked_[i].data) {
-      const std::string what =
-          "the row splits of " + shape->name + " in dimension " + std::to_string(dimension);
-      checked_[i] = ReadSplits(call_, tensor, items, what);
-    }
+    if (!checked_[i].data)
+      checked_[i] = ReadSplits(call_, tensor, items, SplitsName(shape->name, dimension));
     for (const size_t j : equal) checked_[j] = checked_[i];
   }
 }
 
-std::vector<Nest> Operands::ReadNests() {
+std::vector<RaggedView> Operands::ReadViews() {
   CheckPartitions();
   const Splits* next_checked = checked_.data();
-  std::vector<Nest> nests(shapes_.size());
+  std::vector<RaggedView> views(shapes_.size());
   for (size_t i = 0; i < shapes_.size(); ++i) {
     const Shape& shape = shapes_[i];
-    nests[i].data = values_[i]->data();
-    nests[i].levels.reserve(shape.rank() + 1);
+    views[i].data = values_[i]->data();
+    views[i].levels.reserve(shape.rank() + 1);
     for (int d = 0; d < shape.rank(); ++d) {
       Splits level =
           Splits::Uniform(d ? shape.counts[d - 1] : 1, std::max<int64_t>(shape.dims[d], 0));
       if (d >= 1 && d <= shape.ragged_rank) {
-        level = *next_checked++;
+        const Splits uniform = std::exchange(level, *next_checked++);
         if (shape.dims[d] != kUnknown && level.longest > shape.dims[d]) {
-          Fail(shape.name, " has a row of length ", level.longest, " in dimension ", d,
-               ", which is said to be uniform with length ", shape.dims[d]);
+          core::CheckSameRows(call_, level, uniform,
+                              [name = shape.name, d](int64_t, int64_t length, int64_t said) {
+                                Fail(name, " has a row of length ", length, " in dimension ", d,
+                                     ", which is said to be uniform with length ", said);
+                              });
+          level.longest = shape.dims[d];
         }
       }
-      nests[i].levels.push_back(level);
+      views[i].levels.push_back(level);
     }
   }
-  return nests;
+  return views;
 }
 
-void Operands::MatchRows(const std::vector<Nest>& nests, size_t a, size_t b, int last) const {
+void Operands::MatchRows(const std::vector<RaggedView>& views, size_t a, size_t b, int last) const {
   for (int d = 1; d <= last; ++d) {
-    const RowDifference difference =
-        EngineFor(call_).compare_rows(call_, nests[a].levels[d], nests[b].levels[d]);
-    if (difference.row < 0) continue;
-    Fail("row lengths differ in dimension ", d, ": row ", difference.row, " has length ",
-         difference.left_length, " in ", shapes_[a].name, " and ", difference.right_length, " in ",
-         shapes_[b].name);
+    const Splits &left = views[a].levels[d], &right = views[b].levels[d];
+    if (left.data == right.data && left.items == right.items) continue;
+    const auto refuse = [d, first = shapes_[a].name, second = shapes_[b].name](
+                            int64_t row, int64_t in_first, int64_t in_second) {
+      Fail("row lengths differ in dimension ", d, ": row ", row, " has length ", in_first, " in ",
+           first, " and ", in_second, " in ", second);
+    };
+    core::CheckSameRows(call_, left, right, refuse);
   }
 }
 

@@ -2,13 +2,14 @@
 #ifndef KERNELS_SUPPORT_OPERANDS_H_
 #define KERNELS_SUPPORT_OPERANDS_H_
 
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
-#include "kernels/support/call.h"
-#include "kernels/core/engine.h"
+#include "kernels/core/operands.h"
 #include "kernels/core/shapes.h"
+#include "kernels/support/call.h"
 #include "ops/support/layout.h"
 
 namespace ragged_ext {
@@ -28,17 +29,17 @@ Indices IndicesOf(const tf::Tensor& tensor);
 // The value of an int64 scalar in host memory.
 int64_t ScalarInput(const Call& call, std::string_view name);
 
-// Checks int32 or int64 row splits over `items` values. `what` names them in an error.
-Splits ReadSplits(Call& call, const tf::Tensor& splits, int64_t items, std::string_view what);
+// The input `gradient`, which must have the shape of the op's result.
+const tf::Tensor& ReadGradient(const Call& call, const Dims& result_dims);
 
-// An input along the axis that an op works on.
-struct AxisInput {
-  AxisShape shape;
-  Rows rows;
-  tf::DataType dtype;
-};
-AxisInput ReadAxis(Call& call, const tf::Tensor& values, const Tensors& splits, int64_t axis,
-                   std::string_view what = "the row splits");
+// Checks int32 or int64 row splits over `items` values. `what` names them in an error.
+Splits ReadSplits(Call& call, const tf::Tensor& splits, int64_t items, const std::string& what);
+std::string SplitsName(const std::string& operand, int dimension);
+// Checks the splits of dimensions 1, 2 and so on of an operand, the last over `items` values.
+void CheckNestedSplits(Call& call, const Tensors& splits, int64_t items,
+                       const std::string& operand);
+
+Layout ReadLayout(Construction* construction);
 
 // The inputs `values` and `splits` of an op on whole ragged tensors.
 class Operands {
@@ -54,10 +55,10 @@ class Operands {
   const tf::Tensor& values(size_t i) const { return *values_[i]; }
 
   // Checks the splits, once for each buffer, and describes every dimension.
-  std::vector<Nest> ReadNests();
+  std::vector<RaggedView> ReadViews();
 
   // Refuses operands a and b if their rows differ in a dimension from 1 to `last`.
-  void MatchRows(const std::vector<Nest>& nests, size_t a, size_t b, int last) const;
+  void MatchRows(const std::vector<RaggedView>& views, size_t a, size_t b, int last) const;
 
   // Makes `splits` an output: the input that they came from, where its dtype allows.
   void OutputSplits(int index, const Splits& splits) const;

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <new>
 
-#include "kernels/support/devices.h"
+#include "kernels/core/ragged/rows.h"
 
 namespace ragged_ext {
 namespace {
@@ -30,7 +30,7 @@ void WriteSplits(Call& call, int index, const Splits& splits) {
   const bool wide = call.op()->expected_output_dtype(index) == tf::DT_INT64;
   if (!wide) CheckFitsInt32(splits.items);
   void* out = call.Output(index, {AddSizes(splits.rows, 1)}).data();
-  EngineFor(call).write_splits(call, splits, out, wide);
+  core::WriteSplits(call, splits, out, wide);
 }
 
 CopiedValues::~CopiedValues() {
@@ -42,11 +42,13 @@ CopiedValues::~CopiedValues() {
 
 void CopiedValues::Finish() {
   if (tensor_.dtype() == tf::DT_STRING) {
+    // What a string's terminator, its rounding and malloc's header can add to it.
+    constexpr int64_t kOverhead = 32;
     std::atomic<int64_t> borrowed_bytes = 0;
     ForEachStringBlock(call_, tensor_, [&](absl::Span<tf::tstring> strings) {
       int64_t bytes = 0;
       for (const tf::tstring& text : strings) {
-        if (text.type() != tf::tstring::SMALL) bytes += text.size() + 1;
+        if (text.type() != tf::tstring::SMALL) bytes += text.size() + kOverhead;
       }
       borrowed_bytes += bytes;
     });

@@ -5,9 +5,9 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/support/call.h"
-#include "kernels/core/engine.h"
+#include "kernels/core/operands.h"
 #include "kernels/core/shapes.h"
+#include "kernels/support/call.h"
 
 namespace ragged_ext {
 
@@ -39,11 +39,11 @@ class RaggedResult final : public Result {
 
   int64_t* NewSplits(int dimension, int64_t rows) override;
   void* NewValues(int64_t items) override;
+  // Refuses more items than the result's splits can count.
+  void CheckFits(int64_t items) const;
   void Finish();
 
  private:
-  void CheckFits(int64_t items) const;
-
   Call& call_;
   Dims inner_;
   bool narrow_;

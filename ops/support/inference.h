@@ -2,6 +2,7 @@
 #ifndef OPS_SUPPORT_INFERENCE_H_
 #define OPS_SUPPORT_INFERENCE_H_
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -78,6 +79,12 @@ class Inference {
     return Dims(data, data + tensor->NumElements());
   }
 
+  // The value of an int64 scalar, or kUnknown if it is negative or not known when tracing.
+  int64_t Size(int input) const {
+    const std::optional<Dims> value = Constant(input);
+    return value && value->size() == 1 ? std::max((*value)[0], kUnknown) : kUnknown;
+  }
+
   void SetOutput(int index, const Dims& dims) const {
     std::vector<tensorflow::shape_inference::DimensionHandle> handles;
     for (const int64_t size : dims) handles.push_back(context_->MakeDim(size));
@@ -96,12 +103,10 @@ class Inference {
   Context* context_;
 };
 
-// Makes a shape function of `infer`. Errors start with the op's attribute `function`, if it has
-// one, and otherwise with `function`.
+// Makes a shape function of `infer`. Its errors start with the name that CallerOf gives.
 inline tensorflow::OpShapeInferenceFn Infer(const char* function, void (*infer)(const Inference&)) {
   return [=](Inference::Context* context) {
-    std::string name = function;
-    context->GetAttr("function", &name).IgnoreError();
+    const std::string name = CallerOf(*context, function);
     for (int i = 0; i < context->num_outputs(); ++i) {
       context->set_output(i, context->UnknownShape());
     }

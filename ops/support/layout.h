@@ -39,15 +39,6 @@ struct Layout {
   }
 };
 
-inline std::string ConcatOperandName(const ConcatOptions& options, size_t i, size_t count) {
-  if (options.IsShared(i, count)) return options.prepend && i == 0 ? "prepend" : "append";
-  return "values[" + std::to_string(i - options.prepend) + "]";
-}
-
-inline std::string AlignOperandName(const std::vector<std::string>& names, size_t i) {
-  return i < names.size() ? names[i] : "operands[" + std::to_string(i) + "]";
-}
-
 // A tensor's shape is all that a shape function can give. So the uniform row lengths of a result
 // come back as the shape of an empty tensor: 0, then each length plus 1, or `ragged` for none.
 inline Dims EncodeRowLengths(const Shape& shape, int64_t ragged) {

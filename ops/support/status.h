@@ -3,6 +3,7 @@
 #define OPS_SUPPORT_STATUS_H_
 
 #include <new>
+#include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -10,6 +11,17 @@
 #include "kernels/core/error.h"
 
 namespace ragged_ext {
+
+// The Python function that the user called: the op's attribute `caller`, or else its `function`, or
+// else `fallback`.
+template <class Op>
+std::string CallerOf(const Op& op, const std::string& fallback) {
+  std::string name;
+  for (const char* attribute : {"caller", "function"}) {
+    if (op.GetAttr(attribute, &name).ok() && !name.empty()) return name;
+  }
+  return fallback;
+}
 
 // Runs `body`, and reports what it throws in the name of the Python function `function`.
 template <class Body>

@@ -1,38 +1,51 @@
-"""A tensor as the ops along one axis take it."""
+"""Ranks and axes, as far as they are known when tracing."""
 
 from typing import Any
 
 import tensorflow as tf
 
 from tensorflow_ragged_ext._core.arguments import AnyTensor
-from tensorflow_ragged_ext._core.internals import repack, unpack
-from tensorflow_ragged_ext._core.layout import positive_axis
+from tensorflow_ragged_ext._core.internals import static_shape, unpack
 
 
-class Along:
-    """Flat values with the row splits of the innermost ragged axis, or with a dense axis."""
+def ragged_rank(tensor: AnyTensor) -> int:
+    return len(unpack(tensor)[1])
 
-    __slots__ = ("axis", "flat_axis", "partitions", "splits", "values")
 
-    def __init__(self, function: str, name: str, tensor: AnyTensor, axis: Any) -> None:
-        self.values, self.partitions = unpack(tensor)
-        self.axis = positive_axis(function, name, tensor, axis)
-        #: Negative for an outer axis, along which rows are not contiguous.
-        self.flat_axis = self.axis - len(self.partitions)
-        ragged = self.flat_axis == 0 and self.partitions
-        self.splits = [self.partitions[-1].row_splits()] if ragged else []
+def known_rank(function: str, name: str, tensor: AnyTensor) -> int:
+    values, partitions = unpack(tensor)
+    shape = static_shape(values)
+    if shape is None:
+        raise ValueError(f"{function}: the rank of {name} must be known when tracing")
+    return len(shape) + len(partitions)
 
-    def require_inner(self, function: str) -> None:
-        if self.flat_axis < 0:
-            raise ValueError(
-                f"{function}: axis must be the innermost ragged one, {len(self.partitions)}, "
-                f"or a later one, but is {self.axis}"
-            )
 
-    def same_shape(self, values: tf.Tensor) -> AnyTensor:
-        return repack(values, self.partitions)
+def static_axis(function: str, axis: Any) -> int:
+    if type(axis) is int:
+        return axis
+    value = tf.get_static_value(axis) if tf.is_tensor(axis) else axis
+    if value is None:
+        raise ValueError(f"{function}: axis must be an integer that is known when tracing")
+    if not hasattr(value, "__index__"):
+        raise TypeError(f"{function}: axis must be an integer, not {axis!r}")
+    return int(value.__index__())
 
-    def reduced(self, values: tf.Tensor, keepdims: bool = False) -> AnyTensor:
-        if keepdims:
-            values = tf.expand_dims(values, 1 if self.splits else self.flat_axis)
-        return repack(values, self.partitions[:-1] if self.splits else self.partitions)
+
+def positive_axis(function: str, name: str, tensor: AnyTensor, axis: Any) -> int:
+    axis = static_axis(function, axis)
+    values, partitions = unpack(tensor)
+    if 0 <= axis <= len(partitions) and partitions:
+        return int(axis)
+    if axis >= 0 and static_shape(values) is None:
+        return int(axis)
+    rank = known_rank(function, name, tensor)
+    if not -rank <= axis < rank:
+        raise ValueError(
+            f"{function}: axis {axis} is out of range: {name} has shape {tensor.shape}"
+        )
+    return int(axis % rank)
+
+
+def row_axis(function: str, name: str, tensor: AnyTensor) -> int:
+    """The innermost ragged axis, or the last one of a dense tensor."""
+    return ragged_rank(tensor) or positive_axis(function, name, tensor, -1)

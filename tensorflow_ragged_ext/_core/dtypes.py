@@ -1,24 +1,26 @@
-"""Which dtype operands share, and how Python values take it."""
+"""Which dtype operands share, and the dtypes of indices."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 
 from tensorflow_ragged_ext._core.arguments import (
     TENSOR_TYPES,
-    TF_TYPES,
     AnyTensor,
+    Argument,
+    Origin,
     TensorLike,
-    convert,
-    has_dtype,
 )
 from tensorflow_ragged_ext._core.internals import repack, unpack
 
 # Sets, because comparing two different dtypes is slow.
 FLOATS = frozenset({tf.float32, tf.float64, tf.float16, tf.bfloat16})
-_HOLD_SMALL_INTEGERS = FLOATS | {tf.int32, tf.int64}
+INDEX_DTYPES = frozenset({tf.int32, tf.int64})
+_HOLD_SMALL_INTEGERS = FLOATS | INDEX_DTYPES
+_WITH_KERNELS = FLOATS | INDEX_DTYPES | {tf.uint32, tf.uint64}
+_TAKE_COMPLEX = ("reduce_sum", "reduce_mean", "cumsum")
+_TAKE_BOOL = ("reduce_max", "reduce_min", "argmax", "argmin")
 
 
 def cast(tensor: AnyTensor, dtype: tf.DType) -> AnyTensor:
@@ -28,60 +30,21 @@ def cast(tensor: AnyTensor, dtype: tf.DType) -> AnyTensor:
     return repack(tf.cast(values, dtype), partitions)
 
 
+def widened(tensor: AnyTensor) -> AnyTensor:
+    """Half types as float32: they would overflow in sums, and cancel in differences."""
+    return cast(tensor, tf.float32) if tensor.dtype.size == 2 else tensor
+
+
 def convert_as(function: str, name: str, value: TensorLike, dtype: tf.DType) -> AnyTensor:
-    """Converts a Python or NumPy value to `dtype`, unless that would change what it means."""
+    """Converts to `dtype`, or raises a TypeError if that would change a value."""
     if type(value) is int and -128 <= value <= 127 and dtype in _HOLD_SMALL_INTEGERS:
         return tf.constant(value, dtype)
-    adapts = not _holds_tensors(value)
-    if adapts and dtype.is_integer:
-        _check_range(function, name, value, dtype)
-    tensor = convert(value, dtype)
-    if (
-        adapts
-        and tensor.dtype is not dtype
-        and (_is_empty(tensor) or _kind(tensor.dtype) <= _kind(dtype) < _OTHER)
-    ):
-        values, partitions = unpack(tensor)
-        tensor = repack(
-            tf.zeros(values.shape, dtype) if _is_empty(tensor) else tf.cast(values, dtype),
-            partitions,
-        )
-    if tensor.dtype is not dtype:
-        raise TypeError(
-            f"{function}: {name} has dtype {tensor.dtype.name}, but must have dtype {dtype.name}"
-        )
-    return tensor
+    return Argument(function, name, value).tensor_of(dtype)
 
 
-def _holds_tensors(value: TensorLike) -> bool:
-    leaves = tf.nest.flatten(value) if isinstance(value, list | tuple) else [value]
-    return any(issubclass(kind, TF_TYPES) for kind in set(map(type, leaves)))
-
-
-def _is_empty(tensor: AnyTensor) -> bool:
-    return bool(unpack(tensor)[0].shape.num_elements() == 0)
-
-
-_OTHER = 3
-
-
-def _kind(dtype: tf.DType) -> int:
-    """Integers, floats and complex numbers, each of which can stand for the ones before."""
-    return [dtype.is_integer, dtype.is_floating, dtype.is_complex, True].index(True)
-
-
-def _check_range(function: str, name: str, value: Any, dtype: tf.DType) -> None:
-    # TensorFlow would wrap these around.
-    for leaf in tf.nest.flatten(value):
-        numbers = [leaf] if type(leaf) is int else []
-        if isinstance(leaf, np.ndarray | np.generic) and leaf.dtype.kind in "iu" and leaf.size:
-            numbers = [int(np.min(leaf)), int(np.max(leaf))]
-        for number in numbers:
-            if not dtype.min <= number <= dtype.max:
-                raise TypeError(f"{function}: {name} holds {number}, which {dtype.name} cannot")
-
-
-def convert_all(function: str, name: str, operands: Sequence[TensorLike]) -> list[AnyTensor]:
+def convert_all(
+    function: str, name: str, operands: Sequence[TensorLike], dense_axis: int | None = None
+) -> list[AnyTensor]:
     """Converts operands to one dtype: that of the tensors, or else the arrays, floats promoted."""
     if not operands:
         raise ValueError(f"{function}: there are no operands")
@@ -90,43 +53,58 @@ def convert_all(function: str, name: str, operands: Sequence[TensorLike]) -> lis
             break
     else:
         return list(operands)
-    decides = _holds_tensors if any(map(_holds_tensors, operands)) else has_dtype
-    typed = {i: convert(operand) for i, operand in enumerate(operands) if decides(operand)}
-    if not typed:
-        # An empty list converts to float32, which says nothing about the others.
-        dtypes = [t.dtype for t in map(convert, operands) if not _is_empty(t)]
-        dtype = max(dtypes, key=lambda d: (_kind(d), d.size), default=tf.float32)
-    else:
-        first = next(iter(typed))
-        dtype = typed[first].dtype
-        for i, tensor in typed.items():
-            if tensor.dtype is dtype:
-                continue
-            if dtype not in FLOATS or tensor.dtype not in FLOATS:
-                raise TypeError(
-                    f"{function}: dtypes differ: {name}[{first}] has {typed[first].dtype.name} "
-                    f"and {name}[{i}] has {tensor.dtype.name}"
-                )
-            dtype = promote(dtype, tensor.dtype)
+    arguments = [Argument(function, f"{name}[{i}]", each) for i, each in enumerate(operands)]
+    if len(arguments) == 1:
+        return [arguments[0].tensor(None, dense_axis)]
+    dtype = _shared_dtype(function, name, arguments)
     return [
-        cast(typed[i], dtype) if i in typed else convert_as(function, f"{name}[{i}]", value, dtype)
-        for i, value in enumerate(operands)
+        cast(argument.tensor(None, dense_axis), dtype)
+        if argument.origin is Origin.TENSORFLOW
+        else argument.tensor_of(dtype, dense_axis)
+        for argument in arguments
     ]
 
 
-def promote(a: tf.DType, b: tf.DType) -> tf.DType:
-    """The narrowest float type that holds two different ones."""
-    return tf.float64 if tf.float64 in (a, b) else tf.float32
+def _shared_dtype(function: str, name: str, arguments: list[Argument]) -> tf.DType:
+    highest = max(argument.origin for argument in arguments)
+    dtypes = {i: each.dtype for i, each in enumerate(arguments) if each.origin is highest}
+    if highest <= Origin.PYTHON:
+        return max(dtypes.values(), key=lambda d: (d.is_complex, d.is_floating, d.size))
+    first = min(dtypes)
+    dtype = dtypes[first]
+    for i, own in dtypes.items():
+        if own is not dtype and not {own, dtype} <= FLOATS:
+            raise TypeError(
+                f"{function}: dtypes differ: {name}[{first}] has {dtypes[first].name} "
+                f"and {name}[{i}] has {own.name}"
+            )
+    return promote_floats(dtype, [each.dtype for each in arguments if each.origin >= Origin.NUMPY])
 
 
-def to_indices(function: str, name: str, value: TensorLike) -> AnyTensor:
+def promote_floats(dtype: tf.DType, others: Sequence[tf.DType]) -> tf.DType:
+    """If `dtype` is a float type, the narrowest that also holds the float types among `others`."""
+    floats = {dtype, *others} & FLOATS
+    if dtype not in FLOATS or len(floats) == 1:
+        return dtype
+    return tf.float64 if tf.float64 in floats else tf.float32
+
+
+def to_indices(
+    function: str, name: str, value: TensorLike, dense_axis: int | None = None
+) -> AnyTensor:
     """Converts integers of any dtype to int32 or int64."""
-    tensor = convert(value, tf.int64)
-    if tensor.dtype is tf.int64 or tensor.dtype is tf.int32:
+    if isinstance(value, TENSOR_TYPES) and value.dtype in INDEX_DTYPES:
+        return value
+    argument = Argument(function, name, value)
+    if argument.origin is Origin.NO_VALUES:
+        return argument.tensor_of(tf.int64, dense_axis)
+    tensor = argument.tensor(tf.int64, dense_axis)
+    if tensor.dtype in INDEX_DTYPES:
         return tensor
     if not tensor.dtype.is_integer:
         raise TypeError(f"{function}: {name} must hold integers, not {tensor.dtype.name}")
     if tensor.dtype is tf.uint64:
+        # No row is this long, so a larger index means the same.
         tensor = tf.minimum(tensor, tf.int64.max)
     return cast(tensor, tf.int64)
 
@@ -138,10 +116,11 @@ def to_int64(function: str, name: str, value: TensorLike) -> Any:
     return cast(to_indices(function, name, value), tf.int64)
 
 
-def as_places(function: str, places: tf.Tensor, dtype: Any) -> tf.Tensor:
-    if places.dtype is not dtype and tf.as_dtype(dtype) not in (tf.int32, tf.int64):
-        raise TypeError(f"{function}: places must be int32 or int64, not {dtype!r}")
-    return cast(places, dtype)
+def cast_indices(function: str, indices: tf.Tensor, dtype: Any) -> tf.Tensor:
+    """Gives a result's indices the dtype that the caller asked for."""
+    if indices.dtype is not dtype and tf.as_dtype(dtype) not in INDEX_DTYPES:
+        raise TypeError(f"{function}: indices must be int32 or int64, not {dtype!r}")
+    return cast(indices, dtype)
 
 
 def require_dense(function: str, name: str, value: Any) -> Any:
@@ -150,6 +129,32 @@ def require_dense(function: str, name: str, value: Any) -> Any:
             f"{function}: {name} must be dense, but is ragged with shape {value.shape}"
         )
     return value
+
+
+def check_number_dtype(function: str, dtype: tf.DType) -> None:
+    """Refuses a dtype that a reduction or scan has no meaning for."""
+    if dtype in _WITH_KERNELS or dtype.is_integer:
+        return
+    if not (
+        (dtype.is_complex and function in _TAKE_COMPLEX)
+        or (dtype is tf.bool and function in _TAKE_BOOL)
+    ):
+        raise TypeError(f"{function}: the dtype {dtype.name} is not supported")
+
+
+def to_kernel_dtype(values: tf.Tensor) -> tf.Tensor:
+    """Real values in a dtype for which reductions and scans have kernels."""
+    return values if values.dtype in _WITH_KERNELS else tf.cast(values, tf.int32)
+
+
+def in_kernel_dtype(op: Callable[..., tf.Tensor], *tensors: tf.Tensor) -> tf.Tensor:
+    """Runs a reduction or scan on tensors of any dtype, and gives its result that dtype."""
+    dtype = tensors[0].dtype
+    if dtype in _WITH_KERNELS:
+        return op(*tensors)
+    if dtype.is_complex:
+        return by_parts(op, *tensors)
+    return tf.cast(op(*map(to_kernel_dtype, tensors)), dtype)
 
 
 def by_parts(linear: Callable[..., Any], *tensors: tf.Tensor) -> Any:

@@ -1,4 +1,4 @@
-"""Every use of TensorFlow's and Keras's private API.
+"""Every use of TensorFlow's private API.
 
 The public ways to take a RaggedTensor apart and to build one cost ten times as much as a small
 kernel, so the fields are read and written directly. A build fits one TensorFlow minor version.
@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import tensorflow as tf
 from tensorflow.python.autograph.impl import api as autograph
-from tensorflow.python.eager import tape
+from tensorflow.python.eager import forwardprop_util, record
 from tensorflow.python.framework.auto_control_deps_utils import register_read_only_resource_op
 
 __all__ = ["register_read_only_resource_op"]
@@ -49,6 +49,14 @@ def new_partition(row_splits: tf.Tensor, uniform_length: int | None = None) -> P
     return partition
 
 
+def with_splits(partition: Partition, row_splits: tf.Tensor) -> Partition:
+    """The partition with other row splits that have the same uniform length, if it has one."""
+    result = new_partition(row_splits)
+    if (length := partition._uniform_row_length) is not None:
+        result._uniform_row_length = tf.cast(length, row_splits.dtype)
+    return result
+
+
 def static_shape(tensor: tf.Tensor) -> tuple[int | None, ...] | None:
     """As `tensor.shape`, without the cost of a TensorShape; None for an unknown rank."""
     shape: tuple[int | None, ...] | None = tensor._shape_tuple()
@@ -63,14 +71,14 @@ def attributes(op: tf.Operation, *names: str) -> dict[str, Any]:
     return {name: recorded[2 * recorded[::2].index(name) + 1] for name in names}
 
 
-def watched_handle(variable: tf.Variable) -> tf.Tensor:
-    """Returns the variable's handle, telling gradient tapes and tf.function that it is read."""
-    graph = None if tf.executing_eagerly() else tf.compat.v1.get_default_graph()
-    if hasattr(graph, "watch_variable"):
-        graph.watch_variable(variable)  # type: ignore[union-attr]
-    if variable.trainable:
-        tape.variable_accessed(variable)
-    return variable.handle
+def nothing_is_recorded() -> bool:
+    """Whether ops run at once, with no tape or forward accumulator to differentiate them later."""
+    return bool(tf.executing_eagerly() and not record.could_possibly_record())
+
+
+def in_forward_mode(tensors: list[tf.Tensor]) -> bool:
+    """Whether a ForwardAccumulator has a tangent for any of the tensors."""
+    return bool(forwardprop_util.pack_tangents(tensors)[1])
 
 
 def hide_from_autograph(function: Callable[..., Any]) -> None:
@@ -85,9 +93,3 @@ def with_callers_autograph(function: Callable[..., Any]) -> Any:
     """A user's callback, converted if the code that passed it is."""
     context = tf.__internal__.autograph.control_status_ctx()
     return autograph.tf_convert(function, context, convert_by_default=False)
-
-
-def accept_tensorflow_tensors(layer: Any, backend: str) -> None:
-    """Keras has no public way to let TensorFlow's tensors through under another back end."""
-    layer._convert_input_args = backend == "tensorflow"
-    layer._allow_non_tensor_positional_args = True

@@ -1,8 +1,11 @@
 """Loads the native library, which registers the ops and kernels."""
 
+import functools
 import importlib.util
 import re
+from collections.abc import Callable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import tensorflow as tf
@@ -18,8 +21,8 @@ def _find() -> Path:
     spec = importlib.util.find_spec(f"{_PACKAGE}._ops")
     if spec is None or spec.origin is None:
         raise ImportError(
-            f"{Path(__file__).parents[1]} has no compiled library. Run scripts/setup to build it in "
-            "place, or, after `pip install .`, start Python outside the source folder."
+            f"{Path(__file__).parents[1]} has no compiled library. Run scripts/setup to build it "
+            "in place, or, after `pip install .`, start Python outside the source folder."
         )
     return Path(spec.origin)
 
@@ -44,4 +47,29 @@ def load(path: Path) -> Any:
         raise ImportError(f"Cannot load {path}: {error.message}. {advice}") from None
 
 
-ops = load(_find())
+class ShapeError(tf.errors.InvalidArgumentError, ValueError):
+    """An eager call's version of the ValueError that tracing it would raise."""
+
+
+def _with_shape_errors(op: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(op)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return op(*args, **kwargs)
+        except tf.errors.InvalidArgumentError as error:
+            if b"ragged_ext/shape" not in error.experimental_payloads:
+                raise
+            raise ShapeError(error.node_def, error.op, error.message) from None
+
+    return call
+
+
+_PREFIX = "ragged_ext_"
+#: Every op of the library: `RaggedExt>TakeRows` is `ops.take_rows`.
+ops = SimpleNamespace(
+    **{
+        name.removeprefix(_PREFIX): _with_shape_errors(op)
+        for name, op in vars(load(_find())).items()
+        if name.startswith(_PREFIX) and not name.endswith("_eager_fallback")
+    }
+)

@@ -1,54 +1,27 @@
-"""Tiling and joining ragged tensors."""
+"""Joining tensors along an axis that they have, or a new one."""
 
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 
-from tensorflow_ragged_ext import _native
-from tensorflow_ragged_ext._core.arguments import TF_TYPES, AnyTensor, TensorLike, convert
+from tensorflow_ragged_ext._core.arguments import TENSOR_TYPES, AnyTensor, TensorLike, as_list
+from tensorflow_ragged_ext._core.axis import known_rank, positive_axis, ragged_rank, static_axis
 from tensorflow_ragged_ext._core.dtypes import (
     FLOATS,
+    by_parts,
     cast,
     convert_all,
     convert_as,
-    promote,
-    require_dense,
-    to_int64,
+    promote_floats,
 )
-from tensorflow_ragged_ext._core.internals import repack, static_shape
-from tensorflow_ragged_ext._core.layout import (
-    Operands,
-    known_rank,
-    positive_axis,
-    ragged_rank,
-    result_partitions,
-    static_axis,
-)
+from tensorflow_ragged_ext._core.gradients import Gradients, leading, trailing
+from tensorflow_ragged_ext._core.internals import attributes, repack, static_shape
+from tensorflow_ragged_ext._core.layout import LAYOUT, Operands
+from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.specs import Spec, trace_spec
 
-
-def tile(input: TensorLike, multiples: TensorLike, name: str | None = None) -> AnyTensor:
-    """Repeats each row of dimension `i` `multiples[i]` times, as `tf.tile` does.
-
-    >>> rx.tile([[1, 2], [3]], [2, 2]).to_list()
-    [[1, 2, 1, 2], [3, 3], [1, 2, 1, 2], [3, 3]]
-    """
-    operands = Operands([convert(input)])
-    if type(multiples) is list and all(type(m) is int and 0 <= m < 2**63 for m in multiples):
-        multiples = np.array(multiples, np.int64)  # Ops convert an array much faster than a list.
-    else:
-        multiples = require_dense("tile", "multiples", to_int64("tile", "multiples", multiples))
-        if not tf.executing_eagerly():
-            _refuse_negative(multiples)
-    values, splits, lengths = _native.tile(
-        operands.values[0],
-        operands.splits,
-        multiples,
-        ragged_ranks=operands.ragged_ranks,
-        row_lengths=operands.row_lengths,
-        name=name,
-    )
-    return repack(values, result_partitions(splits, lengths))
+_OPTIONS = (*LAYOUT, "ragged_rank", "axis", "function", "prepend", "append")
+_WITH_DTYPE = (*TENSOR_TYPES, tf.Variable)
 
 
 def concat(
@@ -61,11 +34,25 @@ def concat(
 ) -> AnyTensor:
     """Joins one or several ragged and dense tensors along `axis`, as `tf.concat` does.
 
-    `prepend` and `append` go around every row along `axis`. Each is a scalar, or `k` items: a
-    tensor of shape `[k]` plus the dimensions after `axis`. Floats of different types are promoted.
+    Examples:
+        >>> rx.concat([[[7, 8], [], [9]]], 1, prepend=1, append=[2, 3]).to_list()
+        [[1, 7, 8, 2, 3], [1, 2, 3], [1, 9, 2, 3]]
 
-    >>> rx.concat([[[7, 8], [], [9]]], 1, prepend=1, append=[2, 3]).to_list()
-    [[1, 7, 8, 2, 3], [1, 2, 3], [1, 9, 2, 3]]
+    Args:
+        values: A tensor, or a list of tensors of one dtype. Floats of different types are promoted.
+        axis: Any axis.
+        name: A name for the op.
+        prepend: What goes before every row along `axis`. A scalar stands for one item; `k` items
+            are a tensor of shape `[k]` plus the dimensions after `axis`.
+        append: What goes after every row, in the same form.
+
+    Returns:
+        A tensor with the highest ragged rank among the operands.
+
+    Raises:
+        TypeError: If no dtype holds all the values.
+        ValueError: If the operands' ranks differ, or their sizes in a dimension other than `axis`.
+        tf.errors.InvalidArgumentError: If their rows differ in a dimension before `axis`.
     """
     tensors = convert_all("concat", "values", as_list(values))
     axis = static_axis("concat", axis)
@@ -74,7 +61,7 @@ def concat(
         tensors, rank = _surround(tensors, axis, prepend, append)
     operands = Operands(tensors)
     joined = operands.run(
-        _native.concat,
+        ops.concat,
         max(rank, *operands.ragged_ranks),
         axis=axis,
         prepend=prepend is not None,
@@ -87,8 +74,21 @@ def concat(
 def stack(values: Any, axis: int = 0, name: str | None = None) -> AnyTensor:
     """Joins tensors along a new axis, as `tf.ragged.stack` does.
 
-    >>> rx.stack([[1, 2], [3]]).to_list()
-    [[1, 2], [3]]
+    Examples:
+        >>> rx.stack([[1, 2], [3]]).to_list()
+        [[1, 2], [3]]
+
+    Args:
+        values: A list of tensors of one rank and dtype. Floats of different types are promoted.
+        axis: Where the new axis goes in the result.
+        name: A name for the op.
+
+    Returns:
+        A tensor with one more dimension.
+
+    Raises:
+        TypeError: If no dtype holds all the values.
+        ValueError: If the operands' ranks differ, or their sizes in a dimension before `axis`.
     """
     tensors = convert_all("stack", "values", as_list(values))
     operands = Operands(tensors)
@@ -96,50 +96,74 @@ def stack(values: Any, axis: int = 0, name: str | None = None) -> AnyTensor:
     ranked = next((i for i, v in enumerate(operands.values) if static_shape(v) is not None), 0)
     rank = known_rank("stack", "values[0]", tensors[ranked])
     axis = static_axis("stack", axis)
-    place = axis + rank + 1 if axis < 0 else axis
+    position = axis + rank + 1 if axis < 0 else axis
     # The result has the ragged rank that tf.ragged.stack gives it.
-    keeps_own = rank == 0 or (place > own and place >= rank - 1)
-    result_rank = own if keeps_own else min(max(own, place, 1) + 1, rank)
-    return repack(
-        *operands.run(_native.concat, result_rank, axis=axis, function="stack", name=name)
-    )
+    keeps_own = rank == 0 or (position > own and position >= rank - 1)
+    result_rank = own if keeps_own else min(max(own, position, 1) + 1, rank)
+    return repack(*operands.run(ops.concat, result_rank, axis=axis, function="stack", name=name))
 
 
-def _refuse_negative(multiples: Any) -> None:
-    """TensorFlow would refuse these before the shape function sees them, without naming them."""
-    known = tf.get_static_value(multiples) if tf.is_tensor(multiples) else None
-    for dimension, multiple in enumerate([] if known is None else known.ravel()):
-        if multiple < 0:
-            raise ValueError(
-                f"tile: multiples must not be negative, but is {multiple} for dimension {dimension}"
-            )
+def infer_concat_spec(
+    specs: Any, axis: int, *, prepend: TensorLike = None, append: TensorLike = None
+) -> Spec:
+    """The spec of `concat(values, axis)`, without data.
 
+    Examples:
+        >>> rx.infer_concat_spec([tf.RaggedTensorSpec([2, None]), tf.TensorSpec([3, 4])], 0).shape
+        TensorShape([5, None])
 
-def as_list(operands: Any) -> list[Any]:
-    return list(operands) if isinstance(operands, list | tuple) else [operands]
+    Args:
+        specs: The spec of each operand.
+        axis: As for `concat`.
+        prepend: As for `concat`, or its spec.
+        append: As for `concat`, or its spec.
+
+    Returns:
+        A `RaggedTensorSpec` or a `TensorSpec`.
+
+    Raises:
+        ValueError: If `concat` would when traced.
+    """
+
+    def join(values: list[Any], before: TensorLike, after: TensorLike) -> Any:
+        return concat(values, axis, prepend=before, append=after)
+
+    return trace_spec(join, as_list(specs), prepend, append)
 
 
 def _surround(
     tensors: list[AnyTensor], axis: int, prepend: TensorLike, append: TensorLike
 ) -> tuple[list[AnyTensor], int]:
     """Adds `prepend` and `append` to the operands, and returns the ragged rank that they need."""
-    dtype = tensors[0].dtype
-    for extra in (prepend, append):
-        if (
-            isinstance(extra, TF_TYPES)
-            and extra.dtype is not dtype
-            and {dtype, extra.dtype} <= FLOATS
-        ):
-            dtype = promote(dtype, extra.dtype)
+    given = [extra.dtype for extra in (prepend, append) if isinstance(extra, _WITH_DTYPE)]
+    dtype = promote_floats(tensors[0].dtype, given)
     first, rank = tensors[0], 0
     tensors = [cast(tensor, dtype) for tensor in tensors]
     for name, extra in (("prepend", prepend), ("append", append)):
         if extra is None:
             continue
-        if isinstance(extra, TF_TYPES) and dtype in FLOATS and extra.dtype in FLOATS:
+        if isinstance(extra, _WITH_DTYPE) and dtype in FLOATS and extra.dtype in FLOATS:
             extra = cast(extra, dtype)
         extra = convert_as("concat", name, extra, dtype)
         tensors.insert(0 if name == "prepend" else len(tensors), extra)
         if isinstance(extra, tf.RaggedTensor):
             rank = max(rank, positive_axis("concat", "values[0]", first, axis) + ragged_rank(extra))
     return tensors, rank
+
+
+@tf.RegisterGradient("RaggedExt>Concat")
+def _concat(op: tf.Operation, gradient: Any, *_: Any) -> Gradients:
+    count, inputs = op.get_attr("N"), list(op.inputs)
+
+    def split(part: tf.Tensor) -> Any:
+        return ops.concat_grad(inputs[:count], inputs[count:], part, **attributes(op, *_OPTIONS))
+
+    return leading(op, *by_parts(split, tf.convert_to_tensor(gradient)))
+
+
+@tf.RegisterGradient("RaggedExt>ConcatGrad")
+def _concat_grad(op: tf.Operation, *gradients: Any) -> Gradients:
+    splits = list(op.inputs)[len(gradients) : -1]
+    values = [tf.convert_to_tensor(gradient) for gradient in gradients]
+    joined = ops.concat(values, splits, Toutput_splits=tf.int64, **attributes(op, *_OPTIONS))
+    return trailing(op, joined[0])

@@ -1,14 +1,43 @@
 """Looking up and pooling embeddings in one step."""
 
+from typing import Any
+
 import tensorflow as tf
 
-from tensorflow_ragged_ext import _native
-from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike, convert
-from tensorflow_ragged_ext._core.axis import Along
-from tensorflow_ragged_ext._core.dtypes import FLOATS, convert_as, to_indices
-from tensorflow_ragged_ext._core.internals import repack, static_shape, unpack, watched_handle
-from tensorflow_ragged_ext._core.layout import align, ragged_rank
-from tensorflow_ragged_ext._ragged.concat import tile
+from tensorflow_ragged_ext._core.arguments import AnyTensor, Argument, TensorLike
+from tensorflow_ragged_ext._core.axis import known_rank, ragged_rank, row_axis
+from tensorflow_ragged_ext._core.dtypes import cast, require_dense, to_indices, to_int64, widened
+from tensorflow_ragged_ext._core.gradients import Gradients, leading, text_attribute, wants_last
+from tensorflow_ragged_ext._core.internals import (
+    attributes,
+    in_forward_mode,
+    nothing_is_recorded,
+    register_read_only_resource_op,
+    repack,
+    static_shape,
+    unpack,
+)
+from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.sizes import (
+    chain,
+    flatten,
+    length_of,
+    numbers_below,
+    product,
+    reshape,
+    sizes_of,
+    uniform_splits,
+)
+from tensorflow_ragged_ext._core.tables import Table
+from tensorflow_ragged_ext._ragged.align import align
+from tensorflow_ragged_ext._ragged.rows import Along, checked
+from tensorflow_ragged_ext._ragged.spread import OpRows, with_rank_of
+from tensorflow_ragged_ext._ragged.tile import tile
+
+tf.no_gradient("RaggedExt>DistinctIds")
+register_read_only_resource_op("RaggedExt>VariableEmbeddingBag")
+
+_FUNCTION = "embedding_bag"
 
 
 def embedding_bag(
@@ -17,77 +46,248 @@ def embedding_bag(
     weights: TensorLike = None,
     combiner: str = "mean",
     name: str | None = None,
+    *,
+    padding_id: TensorLike = None,
 ) -> AnyTensor:
     """Pools `params[id] * weight` over each innermost row of `ids`, without gathering them first.
 
-    "mean" divides the sum by that of the weights, and "sqrtn" by the root of that of their
-    squares; the others are "sum" and "max". An empty row, or a divisor of 0, gives zeros. The
-    gradient for `params` is an IndexedSlices.
+    Examples:
+        >>> rx.embedding_bag([[1.0, 2.0], [3.0, 6.0]], [[0, 1], []]).numpy().tolist()
+        [[2.0, 4.0], [0.0, 0.0]]
+        >>> rx.embedding_bag([[1.0, 2.0], [3.0, 6.0]], [[1, 0, 0]], padding_id=0).numpy().tolist()
+        [[3.0, 6.0]]
 
-    >>> rx.embedding_bag([[1.0, 2.0], [3.0, 6.0]], [[0, 1], []]).numpy().tolist()
-    [[2.0, 4.0], [0.0, 0.0]]
+    Args:
+        params: A table of floats: a tensor, a variable or a Keras weight, or a list of those that
+            are one table's consecutive shards. Only the rows used are read from a variable. Its
+            gradient is an `IndexedSlices` with one slice for each of those rows.
+        ids: Indices into the table.
+        weights: A weight for each id.
+        combiner: "sum", "max", "mean", which divides the sum by that of the weights, or "sqrtn",
+            which divides it by the root of the sum of their squares.
+        name: A name for the op.
+        padding_id: Items with this id count as not there. It need not be in the table.
+
+    Returns:
+        One item of the table's shape for each row. An empty row, or a divisor of 0, gives zeros.
+
+    Raises:
+        TypeError: If `params` does not hold floats, or `weights` has another dtype.
+        ValueError: If the shapes of `ids` and `weights` differ, or those of the shards' items.
+        tf.errors.InvalidArgumentError: If an id is outside the table.
     """
-    function = "embedding_bag"
     if combiner not in ("sum", "mean", "sqrtn", "max"):
-        raise ValueError(f"{function}: combiner must be sum, mean, sqrtn or max, not {combiner!r}")
-    if not isinstance(params, tf.Variable):
-        params = convert(params, tf.float32)
-    if params.dtype not in FLOATS or isinstance(params, tf.RaggedTensor):
-        raise TypeError(f"{function}: params must be a dense tensor of floats, not {params!r}")
-    ids = to_indices(function, "ids", ids)
-    weighted = []
+        raise ValueError(f"{_FUNCTION}: combiner must be sum, mean, sqrtn or max, not {combiner!r}")
+    table = Table(_FUNCTION, params)
+    named = {"ids": to_indices(_FUNCTION, "ids", ids, dense_axis=-1)}
     if weights is not None:
-        weights = convert_as(function, "weights", weights, params.dtype)
+        weights = Argument(_FUNCTION, "weights", weights).tensor_of(table.dtype, may_round=True)
         if weights.shape.rank == 0:
-            raise ValueError(f"{function}: weights is a scalar, but needs the shape of ids")
-        rank = max(ragged_rank(ids), ragged_rank(weights))
-        if rank > 0:
-            (ids, weights), partitions = align(function, {"ids": ids, "weights": weights}, rank)
-            ids = repack(ids, partitions)
-        weighted = [weights]
-    along = Along(function, "ids", ids, ragged_rank(ids) or -1)
-    if along.splits and len(static_shape(along.values) or ()) > 1:
-        return along.reduced(_pool_columns(params, along, weighted, combiner, name))
-    op, table = _native.embedding_bag, params
-    if _is_plain_variable(params):
-        op, table = _native.variable_embedding_bag, watched_handle(params)
-    pooled = op(
-        table,
-        along.values,
-        along.splits,
-        weighted,
-        params.dtype,
-        combiner,
-        along.flat_axis,
-        name=name,
+            raise ValueError(f"{_FUNCTION}: weights is a scalar, but needs the shape of ids")
+        named["weights"] = weights
+    if padding_id is not None:
+        padding_id = tf.cast(to_int64(_FUNCTION, "padding_id", padding_id), tf.int64)
+        if require_dense(_FUNCTION, "padding_id", padding_id).shape.rank:
+            raise ValueError(
+                f"{_FUNCTION}: padding_id has shape {padding_id.shape}, but must be a scalar"
+            )
+    return _pool(table, named, combiner, padding_id, name)
+
+
+def _pool(
+    table: Table, named: dict[str, AnyTensor], combiner: str, padding_id: Any, name: str | None
+) -> AnyTensor:
+    ids, *weights = named.values()
+    rank = max(map(ragged_rank, named.values()))
+    if rank > 0 and weights:
+        (ids, *weights), partitions = align(_FUNCTION, named, rank, innermost=False)
+        ids = repack(ids, partitions)
+    if rank == 0 and padding_id is not None:
+        return _pool_padded(table, named, combiner, padding_id, name)
+    rows = Along(_FUNCTION, "ids", ids, row_axis(_FUNCTION, "ids", ids))
+    if rows.splits and len(static_shape(rows.values) or ()) > 1:
+        return rows.reduced(_pool_columns(table, rows, weights, combiner, padding_id, name))
+    ids, splits, axis = rows.values, rows.splits, rows.flat_axis
+    if padding_id is not None:
+        keep = tf.not_equal(cast(ids, tf.int64), padding_id)
+        weights = [ops.mask(each, *splits, keep, _FUNCTION)[0] for each in weights]
+        ids, *splits = ops.mask(ids, *splits, keep, _FUNCTION)
+    op, params = ops.embedding_bag, table.shards[0]
+    options: dict[str, Any] = {"name": name}
+    if len(table.shards) == 1 and _can_read_in_place(params):
+        op, params = ops.variable_embedding_bag, params.handle
+    elif len(table.shards) > 1 or isinstance(params, tf.Variable):
+        # A copy of the rows in use keeps them for the gradient, whatever happens to the variable.
+        distinct, ids = ops.distinct_ids(ids, splits, table.shard_ends()[-1], axis)
+        params, options["dense_gradient"] = table.gather(distinct), True
+    elif in_forward_mode([params, *weights]):
+        # TensorFlow cannot transpose a gradient that is an IndexedSlices.
+        options["dense_gradient"] = True
+    return rows.reduced(op(params, ids, splits, weights, table.dtype, combiner, axis, **options))
+
+
+def _can_read_in_place(params: Any) -> bool:
+    return (
+        isinstance(params, tf.Variable)
+        and nothing_is_recorded()
+        and not isinstance(params, tf.distribute.DistributedValues)
+        and params.device == "/job:localhost/replica:0/task:0/device:CPU:0"
     )
-    return along.reduced(pooled)
 
 
-def _is_plain_variable(params: TensorLike) -> bool:
-    """Whether there is one handle to read: a replicated variable has that only inside a replica."""
-    if not isinstance(params, tf.Variable):
-        return False
-    if isinstance(params, tf.distribute.DistributedValues):
-        return bool(tf.distribute.has_strategy() and not tf.distribute.in_cross_replica_context())
-    return hasattr(params, "handle")
+def _pool_padded(
+    table: Table, named: dict[str, AnyTensor], combiner: str, padding_id: Any, name: str | None
+) -> tf.Tensor:
+    """Dense ids become ragged rows, from which the padding can go."""
+    ids = named["ids"]
+    rank = known_rank(_FUNCTION, "ids", ids)
+    row_axis(_FUNCTION, "ids", ids)
+    flats, partitions = align(_FUNCTION, {key: each[None] for key, each in named.items()}, rank)
+    rows = {key: repack(flat, partitions[-1:]) for key, flat in zip(named, flats, strict=True)}
+    pooled = _pool(table, rows, combiner, padding_id, name)
+    pooled = reshape(pooled, chain(sizes_of(ids)[:-1], sizes_of(pooled)[1:]))
+    pooled.set_shape(ids.shape[:-1].concatenate(table.item_shape))
+    return pooled
 
 
 def _pool_columns(
-    params: TensorLike, along: Along, weighted: list[tf.Tensor], combiner: str, name: str | None
+    table: Table,
+    along: Along,
+    weighted: list[tf.Tensor],
+    combiner: str,
+    padding_id: Any,
+    name: str | None,
 ) -> tf.Tensor:
     """Pools ids with dense dimensions, by giving each column of them its own copy of the rows."""
     rows, shape = along.partitions[-1], tf.shape(along.values, tf.int64)
     columns = tf.reduce_prod(shape[1:])
-    copies = unpack(tile(repack(tf.zeros([shape[0], 0]), [rows]), [columns, 1, 1]))[1]
+    one_copy = checked(_FUNCTION, "ids", repack(tf.zeros([shape[0], 0]), [rows]))
+    copies = unpack(tile(one_copy, [columns, 1, 1]))[1]
     weighted = [tf.ensure_shape(weights, [None, *along.values.shape[1:]]) for weights in weighted]
-    ids, *weights = (
-        repack(tf.reshape(tf.experimental.numpy.moveaxis(flat, 0, -1), [-1]), copies)
-        for flat in (along.values, *weighted)
-    )
-    pooled = embedding_bag(params, ids, weights[0] if weights else None, combiner, name)
+    columns = {
+        key: repack(flatten(tf.experimental.numpy.moveaxis(flat, 0, -1)), copies)
+        for key, flat in zip(("ids", "weights"), (along.values, *weighted), strict=False)
+    }
+    pooled = _pool(table, columns, combiner, padding_id, name)
     row_count = tf.cast(rows.nrows(), tf.int64)
     item = tf.shape(pooled, tf.int64)[1:]
     pooled = tf.reshape(pooled, tf.concat([shape[1:], [row_count], item], 0))
     pooled = tf.experimental.numpy.moveaxis(pooled, along.values.shape.rank - 1, 0)
-    return tf.ensure_shape(pooled, [rows.static_nrows, *along.values.shape[1:], *params.shape[1:]])
+    static = tf.TensorShape([rows.static_nrows, *along.values.shape[1:]])
+    return tf.ensure_shape(pooled, static.concatenate(table.item_shape))
+
+
+class _Bags(OpRows):
+    """An op's ids and weights as flat rows, with its floats in at least float32."""
+
+    def __init__(self, op: tf.Operation) -> None:
+        super().__init__(op, first=1)
+        self.op, self.combiner = op, text_attribute(op, "combiner")
+        self.weights = widened(flatten(op.inputs[-1])) if op.get_attr("Tweights") else None
+        if not self.splits:
+            sizes = sizes_of(self.values)
+            self.splits = [uniform_splits(product(sizes[:-1]), product(sizes[-1:]))]
+        self.values, self.axis = flatten(self.values), 0
+
+    def weigh(self, terms: tf.Tensor) -> tf.Tensor:
+        return terms if self.weights is None else terms * with_rank_of(self.weights, terms)
+
+    def embeddings(self) -> tf.Tensor:
+        params = self.op.inputs[0]
+        if params.dtype != tf.resource:
+            return widened(ops.take(params, [], self.values, [], []))
+        with tf.control_dependencies([_assert_unchanged(self.op)]):
+            dtype = self.op.outputs[0].dtype
+            return widened(
+                tf.raw_ops.ResourceGather(resource=params, indices=self.values, dtype=dtype)
+            )
+
+    def weight_totals(self, dtype: tf.DType) -> tf.Tensor:
+        """Each row's sum of its weights, or for "sqrtn" of their squares."""
+        if self.weights is None:
+            return tf.cast(self.splits[0][1:] - self.splits[0][:-1], dtype)
+        return self.sum(self.weights if self.combiner == "mean" else tf.square(self.weights))
+
+
+def _assert_unchanged(op: tf.Operation) -> Any:
+    """A stored graph that reads a variable in place keeps no rows of it for its gradient."""
+    rows, pooled = OpRows(op, first=1), op.outputs[0]
+    weights, options = (
+        list(op.inputs)[2 + len(rows.splits) :],
+        attributes(op, "T", "combiner", "axis"),
+    )
+    again = ops.variable_embedding_bag(op.inputs[0], rows.values, rows.splits, weights, **options)
+    same = tf.reduce_all(tf.equal(again, pooled) | tf.math.is_nan(pooled))
+    message = f"{_FUNCTION}: params changed between the call and its gradient; save the model again"
+    return tf.debugging.Assert(same, [message])
+
+
+@tf.RegisterGradient("RaggedExt>VariableEmbeddingBag")
+@tf.RegisterGradient("RaggedExt>EmbeddingBag")
+def _embedding_bag(op: tf.Operation, gradient: Any) -> Gradients:
+    bags, params, dtype = _Bags(op), op.inputs[0], op.outputs[0].dtype
+    in_variable = params.dtype == tf.resource
+    shape = (
+        tf.raw_ops.VariableShape(input=params, out_type=tf.int64)
+        if in_variable
+        else sizes_of(params)
+    )
+    row_count = length_of(bags.splits[0]) - 1
+    gradient = widened(reshape(tf.convert_to_tensor(gradient), chain([row_count], shape[1:])))
+    totals = terms = None
+    if bags.combiner in ("mean", "sqrtn"):
+        divisor = totals = bags.weight_totals(gradient.dtype)
+        if bags.combiner == "sqrtn":
+            divisor = tf.where(totals > 0, tf.sqrt(tf.where(totals > 0, totals, 1)), 0)
+        gradient = tf.raw_ops.DivNoNan(x=gradient, y=with_rank_of(divisor, gradient))
+    if bags.combiner == "max":
+        products = bags.weigh(bags.embeddings())
+        terms = bags.share(
+            gradient, tf.equal(products, bags.spread(bags.sum(products, "reduce_max")))
+        )
+
+    distinct, numbers, count = None, cast(bags.values, tf.int64), product(shape[:1])
+    if in_variable or not op.get_attr("dense_gradient"):
+        distinct, numbers = ops.distinct_ids(bags.values, bags.splits, count)
+        count = length_of(distinct)
+    slices = cast(_sum_by_id(bags, numbers, count, gradient, terms), dtype)
+    # The shape is int32, as tf.cond expects.
+    gradients = leading(
+        op,
+        slices
+        if distinct is None
+        else tf.IndexedSlices(slices, distinct, tf.cast(shape, tf.int32)),
+    )
+    if bags.weights is not None and wants_last(op):
+        change = _weights_gradient(bags, bags.spread(gradient) if terms is None else terms, totals)
+        gradients[-1] = cast(reshape(change, sizes_of(op.inputs[-1])), dtype)
+    return gradients
+
+
+def _sum_by_id(
+    bags: _Bags, numbers: tf.Tensor, count: Any, gradient: tf.Tensor, terms: tf.Tensor | None
+) -> tf.Tensor:
+    """Without `terms` for each item, this is a bag again: of the rows' gradients, for each id."""
+    order, splits = ops.group(numbers, count, _FUNCTION)
+
+    def in_order(of_items: tf.Tensor) -> tf.Tensor:
+        return ops.take(of_items, [], order, [], [])
+
+    if terms is not None:
+        return ops.reduce(in_order(bags.weigh(terms)), [splits], [], "reduce_sum")
+    rows = in_order(bags.spread(numbers_below(length_of(gradient))))
+    weights = [] if bags.weights is None else [in_order(bags.weights)]
+    return ops.embedding_bag(
+        gradient, rows, [splits], weights, gradient.dtype, "sum", dense_gradient=True
+    )
+
+
+def _weights_gradient(bags: _Bags, terms: tf.Tensor, totals: tf.Tensor | None) -> tf.Tensor:
+    sizes = sizes_of(terms)
+    products = reshape(terms * bags.embeddings(), chain(sizes[:1], [product(sizes[1:])]))
+    change = ops.reduce(products, [], [], "reduce_sum", 1)
+    if totals is None:
+        return change
+    # A weight also changes its row's divisor.
+    shared = bags.spread(tf.raw_ops.DivNoNan(x=bags.sum(bags.weigh(change)), y=totals))
+    return change - (shared if bags.combiner == "mean" else bags.weigh(shared))

@@ -1,20 +1,23 @@
 """Elementwise functions of several ragged tensors."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_ragged_ext import _native
 from tensorflow_ragged_ext._core.arguments import (
     PYTHON_SCALARS,
+    TENSOR_TYPES,
     AnyTensor,
+    Argument,
+    Origin,
     TensorLike,
+    as_list,
     convert,
-    has_dtype,
 )
+from tensorflow_ragged_ext._core.gradients import Gradients, leading
 from tensorflow_ragged_ext._core.internals import (
     Partition,
     repack,
@@ -22,31 +25,48 @@ from tensorflow_ragged_ext._core.internals import (
     unpack,
     with_callers_autograph,
 )
-from tensorflow_ragged_ext._core.layout import Operands, shared_partitions
+from tensorflow_ragged_ext._core.layout import Operands
+from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.specs import trace_spec
+from tensorflow_ragged_ext._ragged.align import run_align, shared_partitions
+from tensorflow_ragged_ext._ragged.rows import checked_values
 
 
 def map_values(fn: Callable[..., Any], *operands: TensorLike, name: str | None = None) -> Any:
     """Applies the elementwise `fn` to the flat values of operands of the same ragged shape.
 
-    Scalars broadcast, and so does a dense operand with one value a row, of shape `[nrows, 1]`.
-    `fn` may return a tuple or dict of tensors, and the result then has that structure.
+    Examples:
+        >>> rx.map_values(tf.subtract, [[1, 2], [3]], [[1], [3]]).to_list()
+        [[0, 1], [0]]
 
-    >>> rx.map_values(tf.subtract, [[1, 2], [3]], [[1], [3]]).to_list()
-    [[0, 1], [0]]
+    Args:
+        fn: Is called once, with flat values for each operand. It returns a tensor of their shape,
+            or a tuple or dict of such tensors.
+        *operands: Tensors of any dtypes. Scalars broadcast. So does a dense operand with one value
+            a row, of shape `[nrows, 1]`, or one item a row, such as `[nrows, 1, width]`. A list's
+            numbers take another operand's precision, but integers stay integers.
+        name: A name for the op that aligns the operands.
+
+    Returns:
+        What `fn` returns, with the operands' ragged shape around each tensor.
+
+    Raises:
+        ValueError: If the operands' shapes differ, or `fn` changes the shape.
+        tf.errors.InvalidArgumentError: If the operands' row lengths differ.
     """
     if not operands:
         raise ValueError("map_values: there are no operands")
     arguments = _convert(operands)
-    places, tensors = [], []
-    for place, argument in enumerate(arguments):
+    positions, tensors = [], []
+    for position, argument in enumerate(arguments):
         if not _is_scalar(argument):
-            places.append(place)
+            positions.append(position)
             tensors.append(argument)
-    if not places:
-        arguments[0] = convert(arguments[0])
-    values, partitions = _align(tensors or arguments[:1], places, name)
-    for i, place in enumerate(places):
-        arguments[place] = values[i]
+    if not positions:
+        arguments[0] = convert("map_values", "operands[0]", arguments[0])
+    values, partitions = _align(tensors or arguments[:1], positions, name)
+    for i, position in enumerate(positions):
+        arguments[position] = values[i]
     for model in values:
         if static_shape(model) is not None:
             break
@@ -62,18 +82,71 @@ def map_values(fn: Callable[..., Any], *operands: TensorLike, name: str | None =
     return tf.nest.map_structure(lambda part: _wrap(part, model, partitions), result)
 
 
+def infer_map_spec(
+    fn: Callable[..., Any], specs: Any, dimensions: Sequence[int] | None = None
+) -> Any:
+    """The spec of `map_values(fn, *operands)`, without data.
+
+    Examples:
+        >>> specs = [tf.RaggedTensorSpec([None, None]), tf.TensorSpec([4, 1])]
+        >>> spec = rx.infer_map_spec(tf.less, specs)
+        >>> spec.shape, spec.dtype
+        (TensorShape([4, None]), tf.bool)
+
+    Args:
+        fn: As for `map_values`.
+        specs: The spec of each operand.
+        dimensions: If given, all of the operands' dimensions in order, as in XLA's Map.
+
+    Returns:
+        A spec, or a structure of specs if `fn` returns a structure.
+
+    Raises:
+        ValueError: If `map_values` would when traced, or `dimensions` is anything else.
+    """
+    specs = as_list(specs)
+    result = trace_spec(lambda operands: map_values(fn, *operands), specs)
+    if dimensions is None:
+        return result
+    given = [int(dimension) for dimension in dimensions]
+    for spec in tf.nest.flatten(result):
+        expected = list(range(len(given) if spec.shape.rank is None else spec.shape.rank))
+        if given != expected:
+            raise ValueError(
+                f"map_values: dimensions is {given}, but must be {expected}, "
+                f"all of shape {spec.shape} in order"
+            )
+    return result
+
+
 def _convert(operands: tuple[TensorLike, ...]) -> list[Any]:
     """Python scalars stay as they are, so that they take whatever dtype `fn` needs."""
-    arguments = [o if type(o) in PYTHON_SCALARS else convert(o) for o in operands]
+    converted, lists = list(operands), {}
     for i, operand in enumerate(operands):
-        if isinstance(operand, list | tuple) and not has_dtype(operand):
-            dtypes = [arguments[j].dtype for j, other in enumerate(operands) if has_dtype(other)]
-            # A list's numbers take another operand's precision, but never its kind.
-            if arguments[i].dtype.is_floating:
-                arguments[i] = convert(operand, next((d for d in dtypes if d.is_floating), None))
-            elif arguments[i].dtype is tf.int32 and tf.int64 in dtypes and tf.int32 not in dtypes:
-                arguments[i] = convert(operand, tf.int64)
-    return arguments
+        if not isinstance(operand, TENSOR_TYPES) and type(operand) not in PYTHON_SCALARS:
+            argument = Argument("map_values", f"operands[{i}]", operand)
+            converted[i] = argument.tensor()
+            if argument.origin <= Origin.PYTHON:
+                lists[i] = argument
+    for i, argument in lists.items():
+        others = [each for j, each in enumerate(converted) if j not in lists] or [
+            converted[j] for j, each in lists.items() if each.origin is Origin.PYTHON
+        ]
+        dtypes = [each.dtype for each in others if isinstance(each, TENSOR_TYPES)]
+        if (hint := _precision_for(argument, converted[i].dtype, dtypes)) is not None:
+            converted[i] = argument.tensor(hint)
+    return converted
+
+
+def _precision_for(numbers: Argument, own: tf.DType, others: list[tf.DType]) -> tf.DType | None:
+    """A list's numbers take another operand's precision, but never its kind."""
+    if own in others:
+        return None
+    if numbers.origin is Origin.NO_VALUES:
+        return next(iter(others), None)
+    if own.is_floating:
+        return next((dtype for dtype in others if dtype.is_floating), None)
+    return tf.int64 if own is tf.int32 and tf.int64 in others else None
 
 
 def _is_scalar(argument: Any) -> bool:
@@ -83,16 +156,18 @@ def _is_scalar(argument: Any) -> bool:
 
 
 def _align(
-    tensors: list[AnyTensor], places: list[int], name: str | None
+    tensors: list[AnyTensor], positions: list[int], name: str | None
 ) -> tuple[list[tf.Tensor], list[Partition]]:
     partitions = shared_partitions(tensors)
     if partitions is not None:
         values = [unpack(tensor)[0] for tensor in tensors]
         if all(_surely_same_shape(flat, values[0]) for flat in values[1:]):
+            first = f"operands[{positions[0] if positions else 0}]"
+            values[0] = checked_values("map_values", first, values[0], partitions)
             return values, partitions
     operands = Operands(tensors)
-    names = [] if places[-1] < len(places) else [f"operands[{i}]" for i in places]
-    return operands.align(max(operands.ragged_ranks), operand_names=names, name=name)
+    names = [] if positions[-1] < len(positions) else [f"operands[{i}]" for i in positions]
+    return run_align(operands, max(operands.ragged_ranks), operand_names=names, name=name)
 
 
 def _surely_same_shape(a: tf.Tensor, b: tf.Tensor) -> bool:
@@ -120,7 +195,12 @@ def _wrap(result: Any, model: tf.Tensor, partitions: list[Partition]) -> AnyTens
                 "map_values: fn must give one value for each element, in a dense tensor, "
                 f"but gave a {type(result).__name__}"
             )
-        result = convert(result)
+        result = convert("map_values", "the result of fn", result)
     if not _surely_same_shape(result, model):
-        result = _native.check_elementwise(result, model)
+        result = ops.check_elementwise(result, model)
     return repack(result, partitions)
+
+
+@tf.RegisterGradient("RaggedExt>CheckElementwise")
+def _check_elementwise(op: tf.Operation, gradient: Any) -> Gradients:
+    return leading(op, gradient)

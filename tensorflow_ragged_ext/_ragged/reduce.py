@@ -1,22 +1,33 @@
-"""Reductions and scans of each row."""
+"""Reductions along any axes, and the indices of extremes."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from tensorflow_ragged_ext import _native, _outer_axes
 from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike, convert
-from tensorflow_ragged_ext._core.axis import Along
-from tensorflow_ragged_ext._core.dtypes import FLOATS, as_places, by_parts, cast, convert_as
-from tensorflow_ragged_ext._core.internals import unpack
-from tensorflow_ragged_ext._core.layout import known_rank, positive_axis
+from tensorflow_ragged_ext._core.axis import known_rank, positive_axis
+from tensorflow_ragged_ext._core.dtypes import (
+    FLOATS,
+    INDEX_DTYPES,
+    cast,
+    cast_indices,
+    check_number_dtype,
+    convert_as,
+    in_kernel_dtype,
+    to_kernel_dtype,
+    widened,
+)
+from tensorflow_ragged_ext._core.gradients import Gradients, leading, text_attribute, wants_last
+from tensorflow_ragged_ext._core.internals import repack, unpack
+from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.sizes import flatten
+from tensorflow_ragged_ext._ragged.group import rows_along
+from tensorflow_ragged_ext._ragged.rows import Along, checked_values
+from tensorflow_ragged_ext._ragged.spread import OpRows, sum_to
 
-_NATIVE = FLOATS | {tf.int32, tf.int64, tf.uint32, tf.uint64}
-_AVERAGED_AS_THEY_ARE = frozenset({tf.int32, tf.int64})
-_TAKE_COMPLEX = ("reduce_sum", "reduce_mean", "cumsum")
-_TAKE_BOOL = ("reduce_max", "reduce_min", "argmax", "argmin")
+for _name in ("FindExtreme", "IntegerMean"):
+    tf.no_gradient(f"RaggedExt>{_name}")
 
 
 def reduce_sum(
@@ -27,12 +38,27 @@ def reduce_sum(
     *,
     empty: TensorLike = 0,
 ) -> AnyTensor:
-    """The sum along `axis`. An empty row gives `empty`.
+    """The sum along `axis`.
 
-    >>> rx.reduce_sum([[1, 3], []], 1).numpy().tolist()
-    [4, 0]
+    Examples:
+        >>> rx.reduce_sum([[1, 3], []], 1).numpy().tolist()
+        [4, 0]
+
+    Args:
+        input_tensor: Numbers, complex ones too.
+        axis: Any axis, a list of them, or None for all.
+        keepdims: Whether each reduced axis stays, with length 1.
+        name: A name for the op.
+        empty: The result for an empty row.
+
+    Returns:
+        The sums, in the input's dtype.
+
+    Raises:
+        TypeError: If the dtype is not supported, or cannot hold `empty`.
+        ValueError: If `axis` is out of range.
     """
-    return _reduce("reduce_sum", convert(input_tensor), axis, keepdims, name, empty)
+    return _reduce("reduce_sum", input_tensor, axis, keepdims, name, empty)
 
 
 def reduce_mean(
@@ -43,15 +69,27 @@ def reduce_mean(
     *,
     empty: TensorLike = 0,
 ) -> AnyTensor:
-    """The mean along `axis`, as a float. An empty row gives `empty`.
+    """The mean along `axis`.
 
-    >>> rx.reduce_mean([[1.0, 3.0], []], 1).numpy().tolist()
-    [2.0, 0.0]
+    Examples:
+        >>> rx.reduce_mean([[1.0, 3.0], []], 1).numpy().tolist()
+        [2.0, 0.0]
+
+    Args:
+        input_tensor: Numbers, complex ones too.
+        axis: Any axis, a list of them, or None for all.
+        keepdims: Whether each reduced axis stays, with length 1.
+        name: A name for the op.
+        empty: The result for an empty row.
+
+    Returns:
+        The means. Those of integers are float64, or float32 for 8 and 16 bits.
+
+    Raises:
+        TypeError: If the dtype is not supported, or cannot hold `empty`.
+        ValueError: If `axis` is out of range.
     """
-    tensor = convert(input_tensor)
-    if tensor.dtype not in _AVERAGED_AS_THEY_ARE:
-        tensor = _as_float(tensor)
-    return _reduce("reduce_mean", tensor, axis, keepdims, name, empty)
+    return _reduce("reduce_mean", input_tensor, axis, keepdims, name, empty)
 
 
 def reduce_max(
@@ -62,12 +100,27 @@ def reduce_max(
     *,
     empty: TensorLike = 0,
 ) -> AnyTensor:
-    """The largest value along `axis`, or NaN if there is one. An empty row gives `empty`.
+    """The largest value along `axis`, or NaN if there is one.
 
-    >>> rx.reduce_max([[1, 3], []], 1, empty=-1).numpy().tolist()
-    [3, -1]
+    Examples:
+        >>> rx.reduce_max([[1, 3], []], 1, empty=-1).numpy().tolist()
+        [3, -1]
+
+    Args:
+        input_tensor: Real numbers or bools.
+        axis: Any axis, a list of them, or None for all.
+        keepdims: Whether each reduced axis stays, with length 1.
+        name: A name for the op.
+        empty: The result for an empty row.
+
+    Returns:
+        The largest values. Equal ones share the gradient.
+
+    Raises:
+        TypeError: If the dtype is not supported, or cannot hold `empty`.
+        ValueError: If `axis` is out of range.
     """
-    return _reduce("reduce_max", convert(input_tensor), axis, keepdims, name, empty)
+    return _reduce("reduce_max", input_tensor, axis, keepdims, name, empty)
 
 
 def reduce_min(
@@ -78,12 +131,27 @@ def reduce_min(
     *,
     empty: TensorLike = 0,
 ) -> AnyTensor:
-    """The smallest value along `axis`, or NaN if there is one. An empty row gives `empty`.
+    """The smallest value along `axis`, or NaN if there is one.
 
-    >>> rx.reduce_min([[1, 3], []], 1).numpy().tolist()
-    [1, 0]
+    Examples:
+        >>> rx.reduce_min([[1, 3], []], 1).numpy().tolist()
+        [1, 0]
+
+    Args:
+        input_tensor: Real numbers or bools.
+        axis: Any axis, a list of them, or None for all.
+        keepdims: Whether each reduced axis stays, with length 1.
+        name: A name for the op.
+        empty: The result for an empty row.
+
+    Returns:
+        The smallest values. Equal ones share the gradient.
+
+    Raises:
+        TypeError: If the dtype is not supported, or cannot hold `empty`.
+        ValueError: If `axis` is out of range.
     """
-    return _reduce("reduce_min", convert(input_tensor), axis, keepdims, name, empty)
+    return _reduce("reduce_min", input_tensor, axis, keepdims, name, empty)
 
 
 def reduce_variance(
@@ -94,12 +162,27 @@ def reduce_variance(
     *,
     empty: TensorLike = 0,
 ) -> AnyTensor:
-    """The population variance along `axis`, as a float. An empty row gives `empty`.
+    """The population variance along `axis`. Its accuracy does not depend on the mean.
 
-    >>> rx.reduce_variance([[10001.0, 10003.0], []], 1).numpy().tolist()
-    [1.0, 0.0]
+    Examples:
+        >>> rx.reduce_variance([[10001.0, 10003.0], []], 1).numpy().tolist()
+        [1.0, 0.0]
+
+    Args:
+        input_tensor: Real numbers.
+        axis: Any axis, a list of them, or None for all.
+        keepdims: Whether each reduced axis stays, with length 1.
+        name: A name for the op.
+        empty: The result for an empty row.
+
+    Returns:
+        The variances. Those of integers are floats, as for `reduce_mean`.
+
+    Raises:
+        TypeError: If the dtype is not supported, or cannot hold `empty`.
+        ValueError: If `axis` is out of range.
     """
-    return _reduce("reduce_variance", _as_float(convert(input_tensor)), axis, keepdims, name, empty)
+    return _reduce("reduce_variance", input_tensor, axis, keepdims, name, empty)
 
 
 def argmax(
@@ -107,13 +190,30 @@ def argmax(
     axis: int | None = None,
     output_type: tf.DType = tf.int64,
     name: str | None = None,
+    *,
+    keepdims: bool = False,
 ) -> AnyTensor:
-    """The place of each row's first largest value or NaN; -1 for an empty row.
+    """The index along `axis` of the first largest value or, as in NumPy, of the first NaN.
 
-    >>> rx.argmax([[3, 1, 2], [], [4, 5]], 1).numpy().tolist()
-    [0, -1, 1]
+    Examples:
+        >>> rx.argmax([[3, 1, 2], [], [4, 5]], 1).numpy().tolist()
+        [0, -1, 1]
+
+    Args:
+        input: Real numbers or bools.
+        axis: Any one axis; 0 by default, as in TensorFlow.
+        output_type: `tf.int32` or `tf.int64`.
+        name: A name for the op.
+        keepdims: Whether `axis` stays, with length 1.
+
+    Returns:
+        The indices, with -1 for an empty row.
+
+    Raises:
+        TypeError: If the dtype is not supported.
+        ValueError: If `axis` is out of range.
     """
-    return _find_extreme("argmax", input, axis, output_type, name)
+    return _find_extreme("argmax", input, axis, output_type, name, keepdims)
 
 
 def argmin(
@@ -121,151 +221,127 @@ def argmin(
     axis: int | None = None,
     output_type: tf.DType = tf.int64,
     name: str | None = None,
+    *,
+    keepdims: bool = False,
 ) -> AnyTensor:
-    """The place of each row's first smallest value or NaN; -1 for an empty row.
+    """The index along `axis` of the first smallest value or, as in NumPy, of the first NaN.
 
-    >>> rx.argmin([[3, 1, 2], [], [4, 5]], 1).numpy().tolist()
-    [1, -1, 0]
+    Examples:
+        >>> rx.argmin([[3, 1, 2], [], [4, 5]], 1).numpy().tolist()
+        [1, -1, 0]
+
+    Args:
+        input: Real numbers or bools.
+        axis: Any one axis; 0 by default, as in TensorFlow.
+        output_type: `tf.int32` or `tf.int64`.
+        name: A name for the op.
+        keepdims: Whether `axis` stays, with length 1.
+
+    Returns:
+        The indices, with -1 for an empty row.
+
+    Raises:
+        TypeError: If the dtype is not supported.
+        ValueError: If `axis` is out of range.
     """
-    return _find_extreme("argmin", input, axis, output_type, name)
-
-
-def softmax(logits: TensorLike, axis: int | None = -1, name: str | None = None) -> AnyTensor:
-    """The softmax of each row along `axis`.
-
-    >>> rx.softmax([[7.0, 7.0], [], [1.0]]).to_list()
-    [[0.5, 0.5], [], [1.0]]
-    """
-    return _softmax("softmax", logits, axis, name)
-
-
-def log_softmax(logits: TensorLike, axis: int | None = -1, name: str | None = None) -> AnyTensor:
-    """The logarithm of the softmax of each row along `axis`.
-
-    >>> rx.log_softmax([[0.0, -200.0], [1.0]]).to_list()
-    [[0.0, -200.0], [0.0]]
-    """
-    return _softmax("log_softmax", logits, axis, name)
-
-
-def cumsum(
-    x: TensorLike,
-    axis: int = 0,
-    exclusive: bool = False,
-    reverse: bool = False,
-    name: str | None = None,
-) -> AnyTensor:
-    """The running sum of each row along `axis`, as `tf.cumsum` defines it.
-
-    >>> rx.cumsum([[1e8], [1.0, 2.0, 3.0]], 1).to_list()
-    [[100000000.0], [1.0, 3.0, 6.0]]
-    """
-    tensor = convert(x)
-    _check_dtype("cumsum", tensor.dtype)
-    along = Along("cumsum", "x", tensor, axis)
-    if along.flat_axis < 0:
-        return _outer_axes.cumsum(tensor, along.axis, exclusive, reverse, name)
-
-    def scan(values: tf.Tensor) -> tf.Tensor:
-        return _native.cumsum(
-            values, along.splits, along.flat_axis, bool(exclusive), bool(reverse), name=name
-        )
-
-    return along.same_shape(_compute(scan, along.values))
-
-
-def _as_float(tensor: AnyTensor) -> AnyTensor:
-    """Integers take the float type that dividing them gives in TensorFlow."""
-    if tensor.dtype in FLOATS or not tensor.dtype.is_integer:
-        return tensor
-    return cast(tensor, tf.float32 if tensor.dtype.size <= 2 else tf.float64)
-
-
-def _check_dtype(function: str, dtype: tf.DType) -> None:
-    if dtype in _NATIVE or dtype.is_integer:
-        return
-    if not (
-        (dtype.is_complex and function in _TAKE_COMPLEX)
-        or (dtype is tf.bool and function in _TAKE_BOOL)
-    ):
-        raise TypeError(f"{function}: the dtype {dtype.name} is not supported")
-
-
-def _widened(values: tf.Tensor) -> tf.Tensor:
-    """Real values in a dtype for which there are kernels."""
-    return values if values.dtype in _NATIVE else tf.cast(values, tf.int32)
-
-
-def _compute(op: Callable[..., tf.Tensor], *tensors: tf.Tensor) -> tf.Tensor:
-    dtype = tensors[0].dtype
-    if dtype in _NATIVE:
-        return op(*tensors)
-    if dtype.is_complex:
-        return by_parts(op, *tensors)
-    return tf.cast(op(*map(_widened, tensors)), dtype)
+    return _find_extreme("argmin", input, axis, output_type, name, keepdims)
 
 
 def _reduce(
-    function: str, tensor: AnyTensor, axis: Any, keepdims: bool, name: str | None, empty: Any
+    function: str, input_tensor: TensorLike, axis: Any, keepdims: bool, name: str | None, empty: Any
 ) -> AnyTensor:
-    dtype = tensor.dtype
-    _check_dtype(function, dtype)
-    if integer_mean := function == "reduce_mean" and dtype.is_integer:
-        dtype = tf.float64
+    tensor = convert(function, "input_tensor", input_tensor)
+    check_number_dtype(function, tensor.dtype)
+    if type(axis) is int:
+        axes: list[int] | None = [positive_axis(function, "input_tensor", tensor, axis)]
+    else:
+        axes = _distinct_axes(function, tensor, axis)
+    if axes is None:
+        flat = flatten(checked_values(function, "input_tensor", *unpack(tensor)))
+        total = _reduce(function, flat, 0, False, name, empty)
+        return (
+            tf.reshape(total, [1] * known_rank(function, "input_tensor", tensor))
+            if keepdims
+            else total
+        )
+    if not axes:
+        values, partitions = unpack(tensor)
+        one_each = repack(tf.expand_dims(values, -1), partitions)
+        return _reduce(function, one_each, -1, False, name, empty)
+    rows = rows_along(function, "input_tensor", tensor, axes)
+    values, dtype = rows.values, tensor.dtype
+    if dtype not in FLOATS and dtype.is_integer and function in ("reduce_mean", "reduce_variance"):
+        # This is the type that dividing them gives in TensorFlow.
+        dtype = tf.float32 if dtype.size <= 2 else tf.float64
     is_default = type(empty) is int and empty == 0
     fill = [] if is_default else [convert_as(function, "empty", empty, dtype)]
-    if type(axis) is not int:
-        axes = _axes(function, tensor, axis)
-        if axes is None:
-            flat = tf.reshape(unpack(tensor)[0], [-1])
-            total = _reduce(function, flat, 0, False, name, empty)
-            rank = known_rank(function, "input_tensor", tensor) if keepdims else 0
-            return tf.reshape(total, [1] * rank)
-        if len(axes) != 1:
-            return _outer_axes.reduce(function, cast(tensor, dtype), axes, keepdims, name, fill)
-        axis = axes[0]
-    along = Along(function, "input_tensor", tensor, axis)
-    if along.flat_axis < 0:
-        return _outer_axes.reduce(function, cast(tensor, dtype), [along.axis], keepdims, name, fill)
-    if integer_mean:
-        means = _native.integer_mean(along.values, along.splits, fill, along.flat_axis, name=name)
-        return along.reduced(means, keepdims)
+    if function == "reduce_mean" and values.dtype in INDEX_DTYPES:
+        means = ops.integer_mean(values, rows.splits, fill, rows.flat_axis, name=name)
+        return rows.reduced(means, keepdims)
+    if function == "reduce_variance" and values.dtype in (tf.int64, tf.uint64):
+        values = _above_least(rows)
 
     def reduce_rows(values: tf.Tensor, *given: tf.Tensor) -> tf.Tensor:
-        return _native.reduce(
-            values, along.splits, list(given), function, along.flat_axis, name=name
-        )
+        return ops.reduce(values, rows.splits, list(given), function, rows.flat_axis, name=name)
 
-    return along.reduced(_compute(reduce_rows, along.values, *fill), keepdims)
+    return rows.reduced(in_kernel_dtype(reduce_rows, cast(values, dtype), *fill), keepdims)
 
 
-def _axes(function: str, tensor: AnyTensor, axis: Any) -> list[int] | None:
-    """The distinct axes in order, or None for all of them."""
+def _above_least(rows: Along) -> tf.Tensor:
+    """Each value less the least of its row. float64 would round large values, but not these."""
+    options = {"axis": rows.flat_axis, "caller": "reduce_variance"}
+    least = ops.reduce(rows.values, rows.splits, [], "reduce_min", **options)
+    least = ops.spread(rows.values, rows.splits, least, **options)
+    return tf.bitcast(rows.values, tf.uint64) - tf.bitcast(least, tf.uint64)
+
+
+def _distinct_axes(function: str, tensor: AnyTensor, axis: Any) -> list[int] | None:
+    """The axes in order, or None for all of them."""
     if axis is None:
         return None
     known = tf.get_static_value(axis) if tf.is_tensor(axis) else axis
+    if known is None:
+        raise ValueError(f"{function}: axis must be known when tracing")
     axes = {positive_axis(function, "input_tensor", tensor, one) for one in np.ravel(known)}
     return None if len(axes) == tensor.shape.rank else sorted(axes)
 
 
 def _find_extreme(
-    function: str, input: TensorLike, axis: int | None, output_type: tf.DType, name: str | None
+    function: str,
+    input: TensorLike,
+    axis: int | None,
+    output_type: tf.DType,
+    name: str | None,
+    keepdims: bool,
 ) -> AnyTensor:
-    along = Along(function, "input", convert(input), 0 if axis is None else axis)
-    along.require_inner(function)
-    _check_dtype(function, along.values.dtype)
-    values = _widened(along.values)
-    places = _native.find_extreme(values, along.splits, function, along.flat_axis, name=name)
-    return along.reduced(as_places(function, places, output_type))
-
-
-def _softmax(function: str, logits: TensorLike, axis: int | None, name: str | None) -> AnyTensor:
-    tensor = convert(logits, tf.float32)
-    if tensor.dtype not in FLOATS:
-        raise TypeError(f"{function}: logits must be floats, not {tensor.dtype.name}")
-    along = Along(function, "logits", tensor, -1 if axis is None else axis)
-    if along.flat_axis < 0:
-        return _outer_axes.softmax(function, tensor, along.axis, name)
-    return along.same_shape(
-        _native.softmax(along.values, along.splits, function, along.flat_axis, name=name)
+    tensor = convert(function, "input", input)
+    check_number_dtype(function, tensor.dtype)
+    axis = positive_axis(function, "input", tensor, 0 if axis is None else axis)
+    rows = rows_along(function, "input", tensor, [axis])
+    indices = ops.find_extreme(
+        to_kernel_dtype(rows.values), rows.splits, function, rows.flat_axis, name=name
     )
+    return rows.reduced(cast_indices(function, rows.on_axis(indices), output_type), keepdims)
+
+
+@tf.RegisterGradient("RaggedExt>Reduce")
+def _reduce_gradient(op: tf.Operation, gradient: Any) -> Gradients:
+    rows, function = OpRows(op), text_attribute(op, "function")
+    values, gradient = rows.values, tf.convert_to_tensor(gradient)
+    if function == "reduce_sum":
+        result = rows.spread(gradient)
+    elif function in ("reduce_max", "reduce_min"):
+        result = rows.share(gradient, tf.equal(values, rows.spread(op.outputs[0])))
+    elif function == "reduce_mean":
+        result = rows.spread(gradient, mean=True)
+    else:
+        deviations = widened(values)
+        # The second round removes what rounding a large mean has left.
+        for _ in range(2):
+            deviations -= rows.spread(rows.sum(deviations, "reduce_mean"))
+        result = cast(deviations * rows.spread(2 * widened(gradient), mean=True), values.dtype)
+    gradients = leading(op, result)
+    if op.get_attr("has_empty") and wants_last(op):
+        of_empty = tf.where(rows.lengths(gradient) > 0, tf.zeros_like(gradient), gradient)
+        gradients[-1] = sum_to(of_empty, op.inputs[-1])
+    return gradients

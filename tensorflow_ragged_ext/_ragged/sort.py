@@ -1,16 +1,21 @@
-"""Ordering each row. Ops find the places, and taking those gives the values and gradients."""
+"""Ordering each row."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from tensorflow_ragged_ext import _native
 from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike, convert
-from tensorflow_ragged_ext._core.axis import Along
-from tensorflow_ragged_ext._core.dtypes import FLOATS, as_places, to_int64
-from tensorflow_ragged_ext._core.internals import Partition, new_partition, repack, unpack
-from tensorflow_ragged_ext._core.layout import align, positive_axis
-from tensorflow_ragged_ext._ragged.take import resized
+from tensorflow_ragged_ext._core.axis import positive_axis, ragged_rank
+from tensorflow_ragged_ext._core.dtypes import FLOATS, cast_indices, to_int64
+from tensorflow_ragged_ext._core.gradients import Gradients, add_up, leading
+from tensorflow_ragged_ext._core.internals import Partition, repack, unpack
+from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._ragged.align import align
+from tensorflow_ragged_ext._ragged.rows import Along, checked_values, resized
+from tensorflow_ragged_ext._ragged.spread import OpRows
+
+for _name in ("Argsort", "TopK"):
+    tf.no_gradient(f"RaggedExt>{_name}")
 
 
 class ValuesAndIndices(NamedTuple):
@@ -21,16 +26,33 @@ class ValuesAndIndices(NamedTuple):
 def sort(
     values: TensorLike, axis: int = -1, direction: str = "ASCENDING", name: str | None = None
 ) -> AnyTensor:
-    """Sorts each row along `axis`, stably. NaN is the largest, and strings sort by bytes.
+    """Sorts each row along `axis`, stably.
 
-    >>> rx.sort([[3, 1, 2], [], [5, 4]]).to_list()
-    [[1, 2, 3], [], [4, 5]]
+    NaN is the largest value, the two zeros are equal, and strings sort by bytes. With dense
+    dimensions after the axis, each column is sorted on its own, as in `tf.sort`.
+
+    Examples:
+        >>> rx.sort([[3, 1, 2], [], [5, 4]]).to_list()
+        [[1, 2, 3], [], [4, 5]]
+
+    Args:
+        values: Real numbers, bools or strings.
+        axis: The innermost ragged axis, or a dense one after it.
+        direction: "ASCENDING" or "DESCENDING".
+        name: A name for the op.
+
+    Returns:
+        A tensor of the same shape.
+
+    Raises:
+        TypeError: If the dtype has no order.
+        ValueError: If `axis` is an outer one.
     """
-    along, order = _order("sort", values, axis, direction, None)
-    splits = along.splits
-    return along.same_shape(
-        _native.take(along.values, splits, order, splits, along.flat_axis, name=name)
-    )
+    tensor, axis, descending = _read_arguments("sort", values, axis, direction)
+    flat, partitions = unpack(tensor)
+    outer, flat_axis = [each.row_splits() for each in partitions], axis - len(partitions)
+    splits = [outer.pop()] if outer and flat_axis == 0 else []
+    return repack(ops.sort(flat, splits, outer, flat_axis, descending, name=name)[0], partitions)
 
 
 def argsort(
@@ -40,13 +62,31 @@ def argsort(
     stable: bool = True,
     name: str | None = None,
 ) -> AnyTensor:
-    """The int32 places that sort each row. It is stable whatever `stable` says.
+    """The indices that put each row in the order of `sort`.
 
-    >>> rx.argsort([[3, 1, 2], [], [5, 4]]).to_list()
-    [[1, 2, 0], [], [1, 0]]
+    Examples:
+        >>> rx.argsort([[3, 1, 2], [], [5, 4]]).to_list()
+        [[1, 2, 0], [], [1, 0]]
+
+    Args:
+        values: Real numbers, bools or strings.
+        axis: The innermost ragged axis, or a dense one after it.
+        direction: "ASCENDING" or "DESCENDING".
+        stable: Has no effect: the sort is always stable.
+        name: A name for the op.
+
+    Returns:
+        int32 indices into each row, in the shape of `values`.
+
+    Raises:
+        TypeError: If the dtype has no order.
+        ValueError: If `axis` is an outer one.
     """
-    along, order = _order("argsort", values, axis, direction, name)
-    return along.same_shape(order)
+    tensor, axis, descending = _read_arguments("argsort", values, axis, direction)
+    rows = Along("argsort", "values", tensor, axis)
+    return rows.same_shape(
+        ops.argsort(rows.values, rows.splits, rows.flat_axis, descending, name=name)
+    )
 
 
 def top_k(
@@ -56,17 +96,32 @@ def top_k(
     index_type: tf.DType = tf.int32,
     name: str | None = None,
 ) -> ValuesAndIndices:
-    """The `k` largest values of each innermost row, always largest first, and their places.
+    """The `k` largest values of each innermost row, in the order of `sort`, and their indices.
 
-    >>> values, indices = rx.top_k([[3, 1, 2], [5]], 2)
-    >>> values.to_list(), indices.to_list()
-    ([[3, 2], [5]], [[0, 2], [0]])
+    Examples:
+        >>> values, indices = rx.top_k([[3, 1, 2], [5]], 2)
+        >>> values.to_list(), indices.to_list()
+        ([[3, 2], [5]], [[0, 2], [0]])
+
+    Args:
+        input: Real numbers, bools or strings.
+        k: How many to keep. A shorter row gives all that it has.
+        sorted: Has no effect: the largest always comes first.
+        index_type: `tf.int32` or `tf.int64`.
+        name: A name for the op.
+
+    Returns:
+        The named tuple `(values, indices)`.
+
+    Raises:
+        TypeError: If the dtype has no order.
+        ValueError: If `k` is negative.
     """
-    tensor, k = _sortable("top_k", input), to_int64("top_k", "k", k)
-    values, partitions = unpack(_with_rows("top_k", tensor))
-    order, splits = _native.top_k(values, partitions[-1].row_splits(), k, name=name)
-    order = as_places("top_k", order, index_type)
-    result = _picked(values, partitions, order, resized(splits, partitions[-1], min, k))
+    tensor, k = ordered("top_k", "input", input, dense_axis=-1), to_int64("top_k", "k", k)
+    values, partitions = innermost_rows("top_k", tensor)
+    order, splits = ops.top_k(values, partitions[-1].row_splits(), k, name=name)
+    order = cast_indices("top_k", order, index_type)
+    result = picked("top_k", values, partitions, order, resized(splits, partitions[-1], min, k))
     if isinstance(tensor, tf.RaggedTensor):
         return result
     shape = tf.shape(tensor, tf.int64)
@@ -77,63 +132,62 @@ def top_k(
     )
 
 
-def unique(
-    input: TensorLike, out_idx: tf.DType = tf.int32, name: str | None = None
-) -> ValuesAndIndices:
-    """The first occurrences in each innermost row, in order, and their places.
-
-    Items with dense dimensions are compared whole. All NaNs are equal.
-
-    >>> values, indices = rx.unique([[3, 1, 3, 2], [5, 5]])
-    >>> values.to_list(), indices.to_list()
-    ([[3, 1, 2], [5]], [[0, 1, 3], [0]])
-    """
-    tensor = _sortable("unique", input)
-    values, partitions = unpack(_with_rows("unique", tensor))
-    places, splits = _native.unique(values, partitions[-1].row_splits(), name=name)
-    result = _picked(
-        values, partitions, as_places("unique", places, out_idx), new_partition(splits)
-    )
-    if not isinstance(tensor, tf.RaggedTensor) and tensor.shape.rank == 1:
-        return ValuesAndIndices(result.values.values, result.indices.values)
-    return result
-
-
-def _sortable(function: str, value: TensorLike) -> AnyTensor:
-    tensor = convert(value)
+def ordered(
+    function: str, name: str, value: TensorLike, dense_axis: int | None = None
+) -> AnyTensor:
+    tensor = convert(function, name, value, None, dense_axis)
     dtype = tensor.dtype
     if not (dtype in FLOATS or dtype is tf.string or dtype.is_integer or dtype is tf.bool):
         raise TypeError(f"{function}: values of dtype {dtype.name} have no order")
     return tensor
 
 
-def _order(
-    function: str, values: TensorLike, axis: int, direction: str, name: str | None
-) -> tuple[Along, tf.Tensor]:
+def innermost_rows(function: str, tensor: AnyTensor) -> tuple[tf.Tensor, list[Partition]]:
+    """Flat values and partitions. A dense tensor's last axis is made its innermost ragged one."""
+    values, partitions = unpack(tensor)
+    if partitions:
+        return checked_values(function, "input", values, partitions, innermost=False), partitions
+    axis = positive_axis(function, "input", tensor, -1)
+    (values,), partitions = align(function, {"input": tensor if axis else tensor[None]}, axis or 1)
+    return values, partitions
+
+
+def picked(
+    function: str,
+    values: tf.Tensor,
+    partitions: list[Partition],
+    indices: tf.Tensor,
+    picks: Partition,
+) -> ValuesAndIndices:
+    """Taking the values at their indices gives them a gradient."""
+    taken = ops.take(
+        values, [partitions[-1].row_splits()], indices, [picks.row_splits()], [], caller=function
+    )
+    partitions = [*partitions[:-1], picks]
+    return ValuesAndIndices(repack(taken, partitions), repack(indices, partitions))
+
+
+def _read_arguments(
+    function: str, values: TensorLike, axis: int, direction: str
+) -> tuple[AnyTensor, int, bool]:
     if direction not in ("ASCENDING", "DESCENDING"):
         raise ValueError(
             f'{function}: direction must be "ASCENDING" or "DESCENDING", not {direction!r}'
         )
-    along = Along(function, "values", _sortable(function, values), axis)
-    along.require_inner(function)
-    descending = direction == "DESCENDING"
-    return along, _native.argsort(
-        along.values, along.splits, along.flat_axis, descending, name=name
+    tensor = ordered(function, "values", values)
+    axis = positive_axis(function, "values", tensor, axis)
+    if axis < ragged_rank(tensor):
+        raise ValueError(
+            f"{function}: axis must be the innermost ragged one, {ragged_rank(tensor)}, "
+            f"or a later one, but is {axis}"
+        )
+    return tensor, axis, direction == "DESCENDING"
+
+
+@tf.RegisterGradient("RaggedExt>Sort")
+def _sort(op: tf.Operation, gradient: Any, _: Any) -> Gradients:
+    rows = OpRows(op)
+    taken = (rows.values, rows.splits, op.outputs[1], rows.splits)
+    return leading(
+        op, add_up(lambda g: ops.take_grad(*taken, g, rows.axis, distinct=True), gradient)
     )
-
-
-def _with_rows(function: str, tensor: AnyTensor) -> tf.RaggedTensor:
-    """Makes the last axis of a dense tensor its innermost ragged one."""
-    if isinstance(tensor, tf.RaggedTensor):
-        return tensor
-    axis = positive_axis(function, "input", tensor, -1)
-    (values,), partitions = align(function, {"input": tensor if axis else tensor[None]}, axis or 1)
-    return repack(values, partitions)
-
-
-def _picked(
-    values: tf.Tensor, partitions: list[Partition], places: tf.Tensor, picks: Partition
-) -> ValuesAndIndices:
-    taken = _native.take(values, [partitions[-1].row_splits()], places, [picks.row_splits()])
-    partitions = [*partitions[:-1], picks]
-    return ValuesAndIndices(repack(taken, partitions), repack(places, partitions))

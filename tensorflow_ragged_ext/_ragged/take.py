@@ -1,141 +1,141 @@
-"""Picking items from each row: by slice, index, mask or count."""
+"""Picking items from each row by their indices."""
 
-from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 
-from tensorflow_ragged_ext import _native
 from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike, convert
-from tensorflow_ragged_ext._core.dtypes import require_dense, to_indices, to_int64
-from tensorflow_ragged_ext._core.internals import Partition, new_partition, repack, static_shape, unpack
-from tensorflow_ragged_ext._core.layout import (
-    Operands,
-    align,
-    align_outer,
-    checked,
+from tensorflow_ragged_ext._core.axis import (
     known_rank,
     positive_axis,
     ragged_rank,
-    rows_of,
+    row_axis,
+    static_axis,
 )
-
-
-def slice_rows(
-    input: TensorLike, start: TensorLike = None, stop: TensorLike = None, name: str | None = None
-) -> AnyTensor:
-    """`row[start:stop]` for each innermost row. A bound is a scalar, or has one entry a row.
-
-    >>> rx.slice_rows([[1, 2, 3], [4]], -2).to_list()
-    [[2, 3], [4]]
-    >>> rx.slice_rows([[1, 2, 3], [4]], stop=[1, 0]).to_list()
-    [[1], []]
-    """
-    tensor = convert(input)
-    bounds = {
-        "start": to_int64("slice_rows", "start", 0 if start is None else start),
-        "stop": to_int64("slice_rows", "stop", 2**63 - 1 if stop is None else stop),
-    }
-    values, partitions = unpack(tensor)
-    if not partitions:
-        axis = positive_axis("slice_rows", "input", tensor, -1)
-        if axis == 0:
-            for key, bound in bounds.items():
-                if type(bound) is not int and bound.shape.rank:
-                    raise ValueError(f"slice_rows: input is one row, so {key} must be a scalar")
-        if axis == 0 or all(_is_scalar(bound) for bound in bounds.values()):
-            return _slice_dense(tensor, bounds["start"], bounds["stop"], name)
-        (values,), partitions = align("slice_rows", {"input": tensor}, axis)
-    outer = partitions[:-1]
-    for key, bound in bounds.items():
-        if type(bound) is not int and outer and bound.shape.rank not in (None, 0, 1):
-            named = {"the rows of input": rows_of(partitions), key: bound}
-            (_, bounds[key]), outer = align("slice_rows", named, len(outer))
-        else:
-            require_dense("slice_rows", key, bound)
-    splits = partitions[-1].row_splits()
-    if outer and outer[0].dtype is not splits.dtype:
-        outer, splits = [p.with_dtype(tf.int64) for p in outer], tf.cast(splits, tf.int64)
-    values, splits = _native.slice_rows(values, splits, *bounds.values(), name=name)
-    kept = resized(splits, partitions[-1], lambda n, a, b: len(range(n)[a:b]), *bounds.values())
-    return repack(values, [*outer, kept])
-
-
-def _slice_dense(tensor: tf.Tensor, start: Any, stop: Any, name: str | None) -> tf.Tensor:
-    with tf.name_scope(name or "slice_rows"):
-        return tensor[..., tf.cast(start, tf.int64) : tf.cast(stop, tf.int64)]
-
-
-def _is_scalar(value: Any) -> bool:
-    return type(value) is int or value.shape.rank == 0
-
-
-def resized(
-    splits: tf.Tensor, before: Partition, length_of: Callable[..., int], *arguments: Any
-) -> Partition:
-    """The new partition: uniform if the old one was, and the arguments are known scalars."""
-    length = before.static_uniform_row_length
-    if length is not None and all(map(_is_scalar, arguments)):
-        known = [a if type(a) is int else tf.get_static_value(a) for a in arguments]
-        if None not in known:
-            return new_partition(splits, length_of(int(length), *map(int, known)))
-    return new_partition(splits)
-
-
-class _Items:
-    """A tensor cut off at `axis`: ragged items are replaced by their numbers until restored."""
-
-    def __init__(self, function: str, name: str, tensor: AnyTensor, axis: int) -> None:
-        if ragged_rank(tensor) > axis:
-            tensor = checked(function, name, tensor)
-        self._values, partitions = unpack(tensor)
-        self._inner = partitions[axis:]
-        self.tensor = tensor
-        if self._inner:
-            self.tensor = repack(tf.range(self._inner[0].nrows()), partitions[:axis])
-
-    def restore(self, picked: tf.Tensor, outer: list[Partition]) -> AnyTensor:
-        if not self._inner:
-            return repack(picked, outer)
-        partitions, dtype = list(outer), (outer or self._inner)[0].dtype
-        for partition in self._inner:
-            splits = partition.row_splits()
-            ranges = tf.ragged.range(
-                tf.gather(splits, picked), tf.gather(splits, picked + 1), row_splits_dtype=dtype
-            )
-            if picked.shape[0] is not None:
-                ranges.row_splits.set_shape([picked.shape[0] + 1])
-            partitions.append(new_partition(ranges.row_splits, partition.static_uniform_row_length))
-            picked = ranges.values
-        return repack(_native.take(self._values, [], picked, []), partitions)
-
-
-def _one_row(values: tf.Tensor) -> tf.Tensor:
-    return tf.stack([tf.constant(0, tf.int64), tf.shape(values, tf.int64)[0]])
+from tensorflow_ragged_ext._core.dtypes import cast, convert_as, require_dense, to_indices
+from tensorflow_ragged_ext._core.gradients import Gradients, add_up, leading, trailing, wants_last
+from tensorflow_ragged_ext._core.internals import Partition, repack, unpack, with_splits
+from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.sizes import (
+    length_of,
+    numbers_below,
+)
+from tensorflow_ragged_ext._ragged.align import align, align_outer
+from tensorflow_ragged_ext._ragged.rows import checked_values
+from tensorflow_ragged_ext._ragged.spread import sum_to
 
 
 def take_along_axis(
-    input: TensorLike, indices: TensorLike, axis: int = -1, name: str | None = None
+    input: TensorLike,
+    indices: TensorLike,
+    axis: int = -1,
+    name: str | None = None,
+    *,
+    default: TensorLike = None,
 ) -> AnyTensor:
     """Takes from each row along `axis` the items at that row's indices.
 
-    Negative indices count from the end of the row, and one outside its row is an error. `indices`
-    may end at `axis`, and then picks whole items; a negative `axis` counts from its last dimension.
+    Examples:
+        >>> rows = tf.ragged.constant([[3, 9], [], [5]])
+        >>> rx.take_along_axis(rows, [[-1, 0], [], [0]]).to_list()
+        [[9, 3], [], [5]]
+        >>> rx.take_along_axis(rows, rx.argmax(rows, 1), default=0).numpy().tolist()
+        [9, 0, 5]
+        >>> rx.take_along_axis(rows, [2, 0], axis=0).to_list()
+        [[5], [3, 9]]
 
-    >>> rx.take_along_axis([[1, 2], [3, 4, 5]], [[-1], [0, 0]]).to_list()
-    [[2], [3, 3]]
+    Args:
+        input: A tensor of any dtype.
+        indices: Integers; negative ones count from the end of their row. With just the dimensions
+            before `axis`, they are one index a row, and that axis goes. If they end at `axis`,
+            they pick whole items. With the rank of `input`, they pick values, as in NumPy.
+        axis: Any axis of `input`. The default is the innermost ragged one, or the last of a dense
+            tensor, unless `indices` goes on past that: then it is the last axis of `indices`.
+        name: A name for the op.
+        default: The result for an index outside its row: a scalar, or a whole dense item.
+
+    Returns:
+        A tensor with the shape of `indices`, followed by that of the items picked.
+
+    Raises:
+        ValueError: If the shape of `indices` fits no form above, or could mean two things.
+        tf.errors.InvalidArgumentError: If an index is outside its row, and there is no `default`.
     """
     function = "take_along_axis"
-    tensor, indices = convert(input), to_indices(function, "indices", indices)
-    axis = positive_axis(function, "indices", indices, axis)
-    positive_axis(function, "input", tensor, axis)
+    tensor = convert(
+        function, "input", input, None, -1 if type(axis) is int and axis == -1 else None
+    )
+    indices = to_indices(function, "indices", indices)
+    axis = _choose_axis(tensor, indices, static_axis(function, axis))
+    fallback = []
+    if default is not None:
+        if ragged_rank(tensor) > axis:
+            raise ValueError(
+                f"{function}: default cannot stand for the ragged items of axis {axis}: "
+                f"input has shape {tensor.shape}"
+            )
+        given = convert_as(function, "default", default, tensor.dtype)
+        fallback = [require_dense(function, "default", given)]
+    if indices.shape.rank != axis:
+        return take(function, tensor, indices, axis, fallback, name)
+    flat, partitions = unpack(indices)
+    taken = take(
+        function, tensor, repack(tf.expand_dims(flat, -1), partitions), axis, fallback, name
+    )
+    return _drop_axis(taken, axis)
+
+
+def _choose_axis(tensor: AnyTensor, indices: AnyTensor, axis: int) -> int:
+    function = "take_along_axis"
+    if axis != -1:
+        axis, rank = positive_axis(function, "input", tensor, axis), indices.shape.rank
+        if rank is not None and rank < axis:
+            raise ValueError(
+                f"{function}: indices has too few dimensions for axis {axis}: "
+                f"{_shapes(tensor, indices)}"
+            )
+        return axis
+    rank, is_ragged = known_rank(function, "indices", indices), isinstance(tensor, tf.RaggedTensor)
+    if not is_ragged and tensor.shape.rank is None:
+        return positive_axis(function, "indices", indices, -1)
+    axis = row_axis(function, "input", tensor)
+    if rank > axis:
+        return positive_axis(function, "input", tensor, rank - 1)
+    if rank == axis and (is_ragged or rank < 2):
+        return axis
+    ways = [f"axis={rank - 1} to take whole rows", f"axis={rank} for one index a row"][rank == 0 :]
+    raise ValueError(f"{function}: pass {', or '.join(ways)}: {_shapes(tensor, indices)}")
+
+
+def _shapes(tensor: AnyTensor, indices: AnyTensor) -> str:
+    return f"input has shape {tensor.shape} and indices has shape {indices.shape}"
+
+
+def _drop_axis(tensor: AnyTensor, axis: int) -> AnyTensor:
+    """Removes a dimension whose rows all have one item."""
+    values, partitions = unpack(tensor)
+    if axis > len(partitions) or not partitions:
+        return repack(tf.squeeze(values, axis - len(partitions)), partitions)
+    del partitions[max(axis - 1, 0)]
+    return repack(values, partitions)
+
+
+def take(
+    function: str,
+    tensor: AnyTensor,
+    indices: AnyTensor,
+    axis: int,
+    fallback: list[tf.Tensor],
+    name: str | None,
+) -> AnyTensor:
+    """As `take_along_axis`, for indices that have a dimension `axis`."""
     own, theirs = ragged_rank(tensor), ragged_rank(indices)
     if theirs > axis or (own > axis and known_rank(function, "indices", indices) > axis + 1):
         raise ValueError(
             f"{function}: indices must end at axis {axis}, since a later dimension is ragged: "
-            f"input has shape {tensor.shape} and indices has shape {indices.shape}"
+            f"{_shapes(tensor, indices)}"
         )
+    options = {"caller": function, "name": name}
     rank = max(own, theirs)
     if axis > rank:
         partitions: list[Partition] = []
@@ -144,93 +144,80 @@ def take_along_axis(
                 function, {"input": tensor, "indices": indices}, rank
             )
         return repack(
-            _native.take(tensor, [], indices, [], axis=axis - rank, name=name), partitions
+            ops.take(tensor, [], indices, [], fallback, axis - rank, **options), partitions
         )
-    items = _Items(function, "input", tensor, axis)
+    items = Items(function, "input", tensor, axis)
     if axis == 0:
-        return items.restore(_native.take(items.tensor, [], indices, [], name=name), [])
+        return items.restore(ops.take(items.tensor, [], indices, [], fallback, **options), [])
     ((values, rows), (indices, picks)), outer = align_outer(
         function, {"input": items.tensor, "indices": indices}, axis
     )
-    taken = _native.take(values, [rows.row_splits()], indices, [picks.row_splits()], name=name)
+    taken = ops.take(
+        values, [rows.row_splits()], indices, [picks.row_splits()], fallback, **options
+    )
     if picks.static_nrows is None and rows.static_nrows is not None:
-        splits = tf.ensure_shape(picks.row_splits(), rows.row_splits().shape)
-        picks = new_partition(splits, picks.static_uniform_row_length)
+        picks = with_splits(picks, tf.ensure_shape(picks.row_splits(), rows.row_splits().shape))
     return items.restore(taken, [*outer, picks])
 
 
-def boolean_mask(data: TensorLike, mask: TensorLike, name: str | None = None) -> AnyTensor:
-    """Keeps the items where `mask` is true, and all outer rows, as `tf.ragged.boolean_mask` does.
+class Items:
+    """A tensor cut off at `axis`: ragged items are replaced by their numbers until restored."""
 
-    >>> rx.boolean_mask([[1, 2], [3]], [[False, True], [False]]).to_list()
-    [[2], []]
-    """
-    mask = convert(mask, tf.bool)
-    if mask.dtype is not tf.bool:
-        raise TypeError(f"boolean_mask: mask must have dtype bool, not {mask.dtype.name}")
-    axis = known_rank("boolean_mask", "mask", mask) - 1
-    if axis < 0:
-        raise ValueError("boolean_mask: mask must not be a scalar")
-    data = convert(data)
-    positive_axis("boolean_mask", "data", data, axis)
-    items = _Items("boolean_mask", "data", data, axis)
-    if axis == 0:
-        kept, _ = _native.mask(items.tensor, _one_row(items.tensor), mask, name=name)
-        return items.restore(kept, [])
-    (values, mask), partitions = align("boolean_mask", {"data": items.tensor, "mask": mask}, axis)
-    kept, splits = _native.mask(values, partitions[-1].row_splits(), mask, name=name)
-    return items.restore(kept, [*partitions[:-1], new_partition(splits)])
+    __slots__ = ("_function", "_inner", "_values", "tensor")
+
+    def __init__(self, function: str, name: str, tensor: AnyTensor, axis: int) -> None:
+        self._values, partitions = unpack(tensor)
+        self._function, self._inner, self.tensor = function, partitions[axis:], tensor
+        if self._inner:
+            self._values = checked_values(function, name, self._values, partitions)
+            self.tensor = repack(_numbers_of_rows(self._inner[0]), partitions[:axis])
+
+    def restore(self, picked: tf.Tensor, outer: list[Partition]) -> AnyTensor:
+        """Puts the items in the place of the numbers that were picked."""
+        partitions = list(outer)
+        for depth, partition in enumerate(self._inner, 1):
+            is_last = depth == len(self._inner)
+            items = self._values if is_last else _numbers_of_rows(self._inner[depth])
+            splits = cast(partition.row_splits(), (outer or self._inner)[0].dtype)
+            picked, splits = ops.take_rows(items, splits, picked, self._function)
+            partitions.append(with_splits(partition, splits))
+        return repack(picked, partitions)
 
 
-def repeat(
-    input: TensorLike, repeats: TensorLike, axis: int | None = None, name: str | None = None
-) -> AnyTensor:
-    """Repeats each item along `axis`, as `tf.repeat` does.
+def _numbers_of_rows(partition: Partition) -> tf.Tensor:
+    return numbers_below(length_of(partition.row_splits()) - 1)
 
-    `repeats` is a scalar, a vector with a count for each place along `axis`, or has the shape of
-    `input` up to `axis`, with a count for each item.
 
-    >>> rx.repeat([[3, 1], [], [5]], 2, 1).to_list()
-    [[3, 3, 1, 1], [], [5, 5]]
-    """
-    tensor, repeats = convert(input), to_int64("repeat", "repeats", repeats)
-    if axis is None or static_shape(unpack(tensor)[0]) == ():
-        tensor, axis = tf.reshape(unpack(tensor)[0], [-1]), axis or 0
-    axis = positive_axis("repeat", "input", tensor, axis)
-    rank = 0 if type(repeats) is int else known_rank("repeat", "repeats", repeats)
-    if rank not in (0, 1, axis + 1):
-        raise ValueError(
-            f"repeat: repeats has shape {repeats.shape}, but must be a scalar, a vector, or match "
-            f"input, of shape {tensor.shape}, up to axis {axis}"
+def _take_arguments(op: tf.Operation) -> tuple[list[tf.Tensor], tf.Tensor, list[tf.Tensor]]:
+    count, inputs = len(op.get_attr("Tsplits")), list(op.inputs)
+    after = inputs[2 + count :][: len(op.get_attr("Tindex_splits"))]
+    return inputs[1 : 1 + count], inputs[1 + count], after
+
+
+@tf.RegisterGradient("RaggedExt>Take")
+def _take(op: tf.Operation, gradient: Any) -> Gradients:
+    values, arguments, axis = op.inputs[0], _take_arguments(op), op.get_attr("axis")
+    has_fallback, gradient = bool(op.get_attr("Tfallback")), tf.convert_to_tensor(gradient)
+    gradients = leading(
+        op, add_up(lambda g: ops.take_grad(values, *arguments, g, axis, has_fallback), gradient)
+    )
+    if has_fallback and wants_last(op):
+        is_default = ops.take(tf.zeros_like(values, tf.bool), *arguments, [tf.constant(True)], axis)
+        gradients[-1] = sum_to(
+            tf.where(is_default, gradient, tf.zeros([], gradient.dtype)), op.inputs[-1]
         )
-    values, partitions = unpack(tensor)
-    if axis > len(partitions) and rank < 2:
-        return repack(_repeat_dense(values, repeats, axis - len(partitions), name), partitions)
-    items = _Items("repeat", "input", tensor, axis)
-    if axis == 0:
-        return items.restore(_repeat_dense(items.tensor, repeats, 0, name), [])
-    values, partitions = unpack(items.tensor)
-    if rank > 1:
-        named = {"input": items.tensor, "repeats": repeats}
-        (values, repeats), partitions = align("repeat", named, axis)
-    elif rank == 1 and static_shape(repeats) != (1,):
-        # As in map_values, the copies must fit each row, unless they turn out to be one count.
-        places = repack(tf.zeros(tf.shape(values)[:1], tf.bool), partitions[-1:])
-        copies = tf.repeat(repeats[None], partitions[-1].nrows(), 0)
-        options = {"function": "repeat", "operand_names": ["input", "repeats"]}
-        (_, repeats), _ = Operands([places, copies]).run(_native.align, 1, **options)
-    values, splits = _native.repeat(values, partitions[-1].row_splits(), repeats, name=name)
-    repeated = resized(splits, partitions[-1], lambda n, times: n * max(times, 0), repeats)
-    return items.restore(values, [*partitions[:-1], repeated])
+    return gradients
 
 
-def _repeat_dense(values: tf.Tensor, repeats: Any, axis: int, name: str | None) -> tf.Tensor:
-    """Repeats the places along the axis, and takes those."""
-    places = tf.range(tf.shape(values, tf.int64)[axis])
-    places, _ = _native.repeat(places, _one_row(places), repeats)
-    known = repeats if type(repeats) is int else tf.get_static_value(repeats)
-    size = values.shape[axis]
-    if known is not None and size is not None:
-        counts = np.asarray(known)
-        places.set_shape([max(0, int(counts.sum()) * (size if counts.size == 1 else 1))])
-    return tf.gather(values, places, axis=axis, name=name)
+@tf.RegisterGradient("RaggedExt>TakeGrad")
+def _take_grad(op: tf.Operation, gradient: Any) -> Gradients:
+    zero = [tf.zeros([], gradient.dtype)] if op.get_attr("has_fallback") else []
+    return trailing(op, ops.take(gradient, *_take_arguments(op), zero, op.get_attr("axis")))
+
+
+@tf.RegisterGradient("RaggedExt>TakeRows")
+def _take_rows(op: tf.Operation, gradient: Any, _: Any) -> Gradients:
+    """Taking the items' numbers shows where each item of the gradient belongs."""
+    values, splits, indices = op.inputs
+    taken = ops.take_rows(numbers_below(length_of(values)), splits, indices)[0]
+    return leading(op, add_up(lambda g: ops.take_grad(values, [], taken, [], g), gradient))

@@ -4,6 +4,7 @@ import tensorflow as tf
 
 from tensorflow_ragged_ext._core.arguments import TensorLike, convert
 from tensorflow_ragged_ext._core.internals import Partition, unpack
+from tensorflow_ragged_ext._ragged.rows import checked_values
 
 STRING = (tf.string,)
 MAP_DTYPES = (tf.string, tf.variant)
@@ -14,7 +15,8 @@ def unpack_as(
     dtypes: tuple[tf.DType, ...], value: TensorLike, function: str, argument: str
 ) -> tuple[tf.Tensor, list[Partition]]:
     """Returns flat values of one of `dtypes`, the first for Python values, and row partitions."""
-    values, partitions = unpack(convert(value, dtypes[0]))
+    values, partitions = unpack(convert(function, argument, value, dtypes[0]))
+    values = checked_values(function, argument, values, partitions)
     if values.dtype not in dtypes:
         if values.shape.num_elements() == 0 and values.dtype.is_floating:
             # Empty lists become floats in tf.constant, tf.ragged.constant and NumPy.

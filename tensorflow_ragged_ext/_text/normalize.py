@@ -11,9 +11,7 @@ from tensorflow_ragged_ext._core.library import ops
 from tensorflow_ragged_ext._text.arguments import MAP_DTYPES, STRING, unpack_as
 
 #: The version of the linked ICU's Unicode data, such as "15.0".
-UNICODE_VERSION: str = (
-    inspect.signature(ops.ragged_ext_unicode_version).parameters["version"].default
-)
+UNICODE_VERSION: str = inspect.signature(ops.unicode_version).parameters["version"].default
 
 _FORMS = ("NFC", "NFD", "NFKC", "NFKD", "NFKC_CF")
 
@@ -122,7 +120,7 @@ def _normalize(
 ) -> AnyTensor:
     values, partitions = unpack_as(STRING, input, function, "input")
     form = form_name(function, form)
-    return repack(ops.ragged_ext_normalize(values, form, strip_accents, name), partitions)
+    return repack(ops.normalize(values, form, strip_accents, name), partitions)
 
 
 def _normalize_with_map(
@@ -137,5 +135,5 @@ def _normalize_with_map(
     form = form_name(function, form)
     if map_dtype not in MAP_DTYPES:
         raise TypeError(f"{function}: map_dtype must be string or variant, but is {map_dtype!r}")
-    output, maps = ops.ragged_ext_normalize_with_map(values, form, strip_accents, map_dtype, name)
+    output, maps = ops.normalize_with_map(values, form, strip_accents, map_dtype, name)
     return Normalized(repack(output, partitions), repack(maps, partitions))

@@ -10,10 +10,8 @@ import tensorflow as tf
 
 from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike
 from tensorflow_ragged_ext._core.internals import Partition, repack
-from tensorflow_ragged_ext._native import wrap_op
+from tensorflow_ragged_ext._core.library import ops
 from tensorflow_ragged_ext._text.arguments import MAP_DTYPES, OFFSET_DTYPES, STRING, unpack_as
-
-_find_offsets_op, _find_spans_op = wrap_op("find_offsets"), wrap_op("find_spans")
 
 
 class Spans(NamedTuple):
@@ -137,7 +135,7 @@ def _convert_offsets(
 def _find_offsets(
     function: str, strings: _Unpacked, offsets: _Unpacked, name: str | None
 ) -> AnyTensor:
-    found = _find_offsets_op(*_inputs(strings), *_inputs(offsets), function, name)
+    found = ops.find_offsets(*_inputs(strings), *_inputs(offsets), function, name)
     return repack(found, offsets[1])
 
 
@@ -147,5 +145,5 @@ def _find_spans(
     maps = unpack_as(MAP_DTYPES, offsets_map, function, "offsets_map")
     starts = unpack_as(OFFSET_DTYPES, starts, function, "starts")
     ends = unpack_as(OFFSET_DTYPES, ends, function, "ends")
-    found = _find_spans_op(*_inputs(maps), *_inputs(starts), *_inputs(ends), function, name)
+    found = ops.find_spans(*_inputs(maps), *_inputs(starts), *_inputs(ends), function, name)
     return Spans(repack(found[0], starts[1]), repack(found[1], ends[1]))

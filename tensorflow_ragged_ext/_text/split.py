@@ -39,7 +39,7 @@ def split_with_offsets(input: TensorLike, name: str | None = None) -> Tokens:
     if shape is None:
         raise ValueError("split_with_offsets: the rank of input must be known")
     splits_dtype = partitions[0].dtype if partitions else tf.int64
-    tokens, starts, ends, splits = ops.ragged_ext_split_whitespace(values, splits_dtype, name)
+    tokens, starts, ends, splits = ops.split_whitespace(values, splits_dtype, name)
     if len(shape) > 1:
         partitions += _uniform_partitions(values, shape, splits_dtype)
     if shape:

@@ -4,7 +4,6 @@ usage: python -m tests.golden.generate
 """
 
 import re
-import shutil
 from pathlib import Path
 
 import keras
@@ -64,6 +63,9 @@ def differentiable_ops(table, ids, scores):
         "variance": rx.reduce_variance(scores, 1),
         "softmax": rx.softmax(scores),
         "cumsum": rx.cumsum(scores, 1),
+        "outer_sum": rx.reduce_sum(scores, 0),
+        "take_rows": rx.take_along_axis(scores, [2, 0], 0),
+        "take_one": rx.take_along_axis(scores, [1, 0, -1], default=0.0),
         "sort": rx.sort(scores),
         "top_k": rx.top_k(scores, 2)[0],
         "variable_bag": rx.embedding_bag(table, ids, scores, "sum"),
@@ -108,6 +110,7 @@ def generate(folder):
 if __name__ == "__main__":
     project = (GOLDEN.parents[1] / "pyproject.toml").read_text()
     release = GOLDEN / re.search(r'^version = "(.*)"', project, re.M)[1]
-    shutil.rmtree(release, ignore_errors=True)
+    if release.exists():
+        raise SystemExit(f"{release} exists, and a release's models must never be written again.")
     generate(release)
     print(f"Wrote {release}")

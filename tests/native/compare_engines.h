@@ -68,7 +68,7 @@ inline int CompareEngines(const char* name, const Engine& engine, Device& device
   int compared = 0, differences = 0;
   for (const RowShape& shape : RowShapes(values)) {
     for (const TypeInfo& type : kTypes) {
-      // Size and dtype meet in few places, so the large shapes get only two dtypes.
+      // Size and dtype meet in few indices, so the large shapes get only two dtypes.
       if (shape.lengths.size() >= 500 && &type > kTypes + 1) break;
       const auto expected = EngineCases(reference, host, shape.lengths, shape.width).Run(type);
       const auto actual = EngineCases(engine, device, shape.lengths, shape.width).Run(type);

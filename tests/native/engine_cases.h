@@ -99,7 +99,7 @@ class EngineCases : private Result {
   }
 
   // The rows in groups of up to three: ragged rank 2.
-  Nest Grouped(const Rows& rows) {
+  RaggedView Grouped(const Rows& rows) {
     std::vector<int64_t> groups;
     for (int64_t left = rows.splits.rows; left > 0; left -= groups.back()) {
       groups.push_back(std::min<int64_t>(left, groups.size() % 4));
@@ -116,9 +116,9 @@ class EngineCases : private Result {
 
   void Structure() {
     const int bytes = type_.bytes;
-    const Nest nest = Grouped(rows_);
+    const RaggedView view = Grouped(rows_);
     for (const std::vector<int64_t>& multiples : {std::vector<int64_t>{2, 1, 3, 1}, {1, 2, 1, 2}}) {
-      const TileJob job{nest, multiples, 2};
+      const TileJob job{view, multiples, 2};
       engine_.tile(device_, job, bytes, Ragged(width_ * multiples[3] * bytes));
       if (IsWideFloat()) {
         const void* tiled = outputs_.back().first;
@@ -127,21 +127,21 @@ class EngineCases : private Result {
       Save("tile");
     }
     const Splits one = Splits::Uniform(1, 1);
-    const Nest scalar{Values(1), {one, one, one, Splits::Uniform(1, width_)}, Nest::kOneElement};
+    const RaggedView scalar{Values(1), {one, one, one, Splits::Uniform(1, width_)}, RaggedView::kOneElement};
     for (int axis = 0; axis <= 3; ++axis) {
-      ConcatJob job{{nest, axis < 3 ? Grouped(Other()) : nest, nest}, axis, 2};
+      ConcatJob job{{view, axis < 3 ? Grouped(Other()) : view, view}, axis, 2};
       if (axis == 2) job.operands.push_back(scalar);
       engine_.concat(device_, job, bytes, Ragged(width_ * (axis == 3 ? 3 : 1) * bytes));
       if (IsFloat()) {
         const void* joined = outputs_.back().first;
         std::vector<void*> outs;
-        for (const Nest& operand : job.operands)
+        for (const RaggedView& operand : job.operands)
           outs.push_back(Out(operand.sharing ? 1 : operand.levels[3].items));
         engine_.concat_gradient(device_, job, type_.dtype, joined, outs);
       }
       Save("concat on axis " + std::to_string(axis));
     }
-    const Splits composed = engine_.compose(device_, nest.levels[1], nest.levels[2]);
+    const Splits composed = engine_.compose(device_, view.levels[1], view.levels[2]);
     engine_.write_splits(device_, composed, Out(composed.rows + 1, 4), false);
     engine_.spread(device_, {Values(composed.rows * width_), composed, width_}, bytes,
                    Out(composed.items * width_));

@@ -7,18 +7,21 @@ import faulthandler
 import resource
 import sys
 from functools import partial
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import tensorflow as tf
 
 import tensorflow_ragged_ext as rx
-from tensorflow_ragged_ext import _native
-from tests.ragged.tensors import pick
-from tests.ragged.test_gradients import ALL, gradient_of
-from tests.ragged.test_modes import everything, example_arguments
+from tensorflow_ragged_ext._core.library import ops
+from tests.ragged.calls import DIFFERENTIABLE, everything, example
+from tests.ragged.tensors import gradient_at, pick
 
-RAW_OPS = {name: op for name, op in vars(_native).items() if getattr(op, "__name__", "") == "call"}
+RAGGED_OPS = "".join(path.read_text() for path in Path(__file__).parents[2].glob("ops/ragged/*.cc"))
+RAW_OPS = {
+    name: op for name, op in vars(ops).items() if f'>{name.title().replace("_", "")}"' in RAGGED_OPS
+}
 # Sizes between these would be valid, and merely slow.
 NUMBERS = [0, 1, 2, 3, 5, -1, -2, 2**40, 2**62, 2**63 - 1, -(2**63)]
 SHAPES = [[], [0], [1], [2], [7], [0, 0], [3, 0], [1, 1], [2, 3, 1], [2**40, 0], [0, 2**40, 2**22]]
@@ -31,13 +34,12 @@ def good_calls():
         calls[name].append((args, kwargs))
         return RAW_OPS[name](*args, **kwargs)
 
-    with mock.patch.multiple(_native, **{name: partial(record, name) for name in RAW_OPS}):
-        everything(*example_arguments())
-        for function in ALL.values():
-            gradient_of(function)(tf.ones([6, 2]))
+    with mock.patch.multiple(ops, **{name: partial(record, name) for name in RAW_OPS}):
+        everything(example())
+        for function in DIFFERENTIABLE.values():
+            gradient_at(function, example())
         rx.embedding_bag(TABLE, [[0], [1, 1]], [[1], [2, 3]])
-        rx.reduce_mean([[1], [2, 3]], 1, empty=0.5)
-        _native.check_elementwise(tf.ones(2), tf.ones(2))
+        ops.check_elementwise(tf.ones(2), tf.ones(2))
     return calls
 
 

@@ -62,7 +62,7 @@ def argsort(row, descending=False):
     return sorted(range(len(row)), key=lambda i: _key(row[i]), reverse=descending)
 
 
-def first_places(row):
+def first_indices(row):
     first = {}
     for place, item in enumerate(row):
         first.setdefault(tuple(map(_key, np.array(item, object).ravel())), place)

@@ -7,10 +7,17 @@ import numpy as np
 import tensorflow as tf
 from hypothesis import strategies as st
 
+from tests.ragged.reference import at_depth, by_column
+
 randoms = st.integers(0, 2**32).map(np.random.default_rng)
 
 MOVED = [tf.float32, tf.int64, tf.string, tf.bool, tf.int8, tf.float16, tf.complex128, tf.int32]
 NUMBERS = [tf.float32, tf.float64, tf.int32, tf.int64, tf.uint8, tf.int16, tf.uint32, tf.uint64]
+FLOATS = [tf.float32, tf.float64, tf.float16, tf.bfloat16]
+ORDERED = [*NUMBERS, tf.float16, tf.bfloat16, tf.string, tf.string, tf.bool, tf.int8, tf.uint16]
+TOLERANCE = {tf.float16: 2e-3, tf.bfloat16: 1e-2, tf.float64: 1e-12}
+
+ragged = tf.ragged.constant
 
 
 def pick(rng, options):
@@ -94,6 +101,29 @@ def random_structure(rng, ragged_rank=None, inner=None, longest=4):
     return structure
 
 
+def lengths_on(structure, axis):
+    return np.broadcast_to(structure.levels[axis], structure.count(axis))
+
+
+def random_rows(rng, dtypes, longest=None):
+    """A tensor, an axis from the innermost ragged one on, and a way to apply a reference there."""
+    structure = random_structure(rng, longest=longest or pick(rng, [4, 4, 40, 300]))
+    tensor = structure.tensor(rng, pick(rng, dtypes), special=rng.random() < 0.3)
+    axis = int(rng.integers(structure.ragged_rank, structure.rank))
+
+    def expect(function):
+        return at_depth(axis, by_column(function, structure.levels[axis + 1 :]), to_list(tensor))
+
+    return tensor, axis - pick(rng, [0, structure.rank]), expect
+
+
+def random_innermost(rng):
+    structure = random_structure(rng, longest=pick(rng, [4, 40, 300]))
+    tensor = structure.tensor(rng, pick(rng, ORDERED), special=True)
+    axis = structure.ragged_rank or structure.rank - 1
+    return tensor, axis, structure.levels[axis + 1 :]
+
+
 def to_list(tensor):
     if isinstance(tensor, tf.RaggedTensor):
         splits, items = tensor.row_splits.numpy(), to_list(tensor.values)
@@ -123,6 +153,14 @@ def assert_equals(tensor, expected, tolerance=0.0):
 
 def flat(tensor):
     return tensor.flat_values if isinstance(tensor, tf.RaggedTensor) else tensor
+
+
+def gradient_at(function, x):
+    """The gradient of the sum of the function's values."""
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        result = flat(function(x))
+    return tf.convert_to_tensor(tape.gradient(result, x))
 
 
 def unchecked(values, splits):

@@ -6,9 +6,8 @@ import tensorflow as tf
 
 import tensorflow_ragged_ext as rx
 from tests import modes
-from tests.ragged.tensors import assert_equals, unchecked
+from tests.ragged.tensors import assert_equals, ragged
 
-ragged = tf.ragged.constant
 both = pytest.mark.parametrize("mode", [modes.eager, modes.traced])
 
 
@@ -37,7 +36,13 @@ def test_rows_of_vectors_have_dense_items(wrap):
     "call",
     [
         lambda: rx.concat([ragged([[1], []]), [np.array([2**40]), np.array([1, 2])]], 1),
+        lambda: rx.concat([ragged([[1], [2]]), ragged([[2**32 + 5, 1], [1]], tf.int64).numpy()], 1),
         lambda: rx.concat(np.uint8([[1]]), 1, prepend=[np.int64(-1)]),
+        lambda: rx.concat(np.float16([[1]]), 1, append=70000),
+        lambda: rx.concat(np.float32([[1]]), 1, append=2**24 + 1),
+        lambda: rx.pack(np.float32([[1]]), 2, pad_value=np.float64(1700000000.25)),
+        lambda: rx.reduce_max(np.float16([[1]]), 1, empty=-1e9),
+        lambda: rx.take_along_axis(np.uint8([[1]]), [1], default=-1),
         lambda: rx.concat([ragged([[1], []]), [tf.constant([1.5]), tf.constant([2.5])]], 1),
         lambda: rx.concat([ragged([[1], []]), np.ones((2, 1))], 1),
         lambda: rx.pack(ragged([[1], []]), 3, start=[tf.constant(2.7)]),
@@ -53,9 +58,41 @@ def test_nothing_is_wrapped_or_truncated(call):
         call()
 
 
-def test_arrays_follow_tensors_as_in_tf_concat():
+def test_arrays_take_a_tensors_dtype_only_if_no_value_changes():
     assert rx.concat([tf.constant([[1]]), np.array([[2]])], 1).dtype == tf.int32
-    assert rx.concat([np.ones((1, 1)), tf.ones((1, 1))], 1).dtype == tf.float32
+    times = [np.array([1700000000.25]), np.array([])]
+    assert_equals(rx.concat([tf.ones((2, 1)), times], 1), [[1, 1700000000.25], [1]])
+
+
+@both
+@pytest.mark.parametrize(
+    ("value", "dtype", "expected"),
+    [
+        ([[], [3, 1]], tf.int32, [[], [1, 3]]),
+        (([], (3.5, 1)), tf.float32, [[], [1, 3.5]]),
+        ([[[]], [[], ["b", "a"]]], tf.string, [[[]], [[], [b"a", b"b"]]]),
+        ([[], [[], [2**40, 1]]], tf.int64, [[], [[], [1, 2**40]]]),
+        ([np.array([2**53 + 1, 2**53]), np.array([])], tf.int64, [[2**53, 2**53 + 1], []]),
+        (np.array([np.array([]), np.uint8([2, 1])], object), tf.uint8, [[], [1, 2]]),
+        ([range(0), range(2, 0, -1)], tf.int32, [[], [1, 2]]),
+        ([[], np.array(["b", "a"])], tf.string, [[], [b"a", b"b"]]),
+    ],
+)
+def test_empty_rows_lose_no_value_and_choose_no_dtype(mode, value, dtype, expected):
+    result = mode(lambda: rx.sort(value))
+    assert result.dtype == dtype
+    assert_equals(result, expected)
+
+
+@pytest.mark.parametrize("value", [[[1], 2], [[], [[1]], [1]], [np.ones(2), 1.0]])
+def test_values_at_different_depths_are_refused(value):
+    with pytest.raises(ValueError, match="sort: values has values at different depths"):
+        rx.sort(value)
+
+
+def test_a_lists_axis_does_not_depend_on_its_lengths():
+    for lengths in ([2, 2], [2, 3]):
+        assert rx.slice_rows([np.ones((n, 5)) for n in lengths], -1).flat_values.shape == [2, 5]
 
 
 def test_lists_keep_their_kind_in_map_values():
@@ -84,12 +121,3 @@ def test_unknown_shapes(function, arguments, shapes):
     assert_equals(
         tf.function(function, input_signature=signature)(*arguments), function(*arguments)
     )
-
-
-@pytest.mark.parametrize(
-    "function",
-    [rx.reduce_sum, rx.softmax, rx.cumsum, lambda x, axis: rx.repeat(x, 2, axis)],
-)
-def test_splits_are_checked_on_outer_axes(function):
-    with pytest.raises(tf.errors.InvalidArgumentError, match="must end with the number of values"):
-        function(unchecked([1.0, 2.0, 3.0], [0, 1, 2]), 0)

@@ -11,7 +11,7 @@ import pytest
 import tensorflow as tf
 
 import tensorflow_ragged_ext as rx
-from tests.ragged.test_modes import everything, example_arguments
+from tests.ragged.calls import FAMILIES, everything, example
 
 ROOT = Path(__file__).parents[2]
 
@@ -38,19 +38,25 @@ def test_damaged_arguments_get_errors():
 def test_other_instruction_sets(isa):
     if isa == "avx2" and "avx2" not in Path("/proc/cpuinfo").read_text():
         pytest.skip("this CPU has no AVX2")
-    files = [
-        f"ragged/test_{part}.py" for part in ("structure", "selection", "reductions", "sorting")
-    ]
+    files = [f"ragged/test_{family}.py" for family in FAMILIES if family not in ("rows", "spread")]
     result = python(
         "pytest",
         "-q",
         "-p",
         "no:cacheprovider",
         *files,
+        "-k",
+        "not (million or very_often or much_padding or device_without or every_copy)",
         RAGGED_EXT_ISA=isa,
-        RAGGED_EXT_EXAMPLES="25",
+        RAGGED_EXT_EXAMPLES="15",
     )
     assert result.returncode == 0, result.stdout
+
+
+@pytest.mark.parametrize("limit", ["RLIMIT_AS", "RLIMIT_DATA"])
+def test_under_a_cap_on_memory(limit):
+    result = python("tests.ragged.capped", limit)
+    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def test_more_than_two_billion_elements():
@@ -97,7 +103,7 @@ def test_eight_threads_agree_with_one():
 
     def work(_):
         large = rx.softmax(rx.sort(rx.concat([rows, rows], 1)))
-        parts = tf.nest.flatten([large, everything(*example_arguments())], expand_composites=True)
+        parts = tf.nest.flatten([large, everything(example())], expand_composites=True)
         return [np.asarray(part) for part in parts]
 
     expected = work(0)

@@ -6,7 +6,7 @@ from hypothesis import given
 
 import tensorflow_ragged_ext as rx
 from tests.ragged.tensors import pick, random_structure, randoms
-from tests.ragged.test_structure import random_concat
+from tests.ragged.test_concat import random_concat
 
 Ragged, Dense = tf.RaggedTensorSpec, tf.TensorSpec
 

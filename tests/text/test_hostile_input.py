@@ -48,10 +48,8 @@ strings = operands(st.sampled_from([MAP, MAP, MAP, b"", b"\xff", MAP[:-1]]))
 def test_raw_lookups_answer_or_refuse(function, maps, starts, ends):
     def call():
         if ends is None:
-            return ops.ragged_ext_find_offsets(*maps, *starts, function)
-        return ops.ragged_ext_find_spans(
-            *maps, *starts, *(starts if ends == "same" else ends), function
-        )[0]
+            return ops.find_offsets(*maps, *starts, function)
+        return ops.find_spans(*maps, *starts, *(starts if ends == "same" else ends), function)[0]
 
     try:
         found = call()
@@ -70,7 +68,7 @@ def test_raw_lookups_trace_or_refuse(function, maps, starts):
             lambda tensor: tf.compat.v1.placeholder(tensor.dtype, tensor.shape), (*maps, *starts)
         )
         try:
-            assert ops.ragged_ext_find_offsets(*inputs, function).shape == starts[0].shape
+            assert ops.find_offsets(*inputs, function).shape == starts[0].shape
         except ValueError as error:
             assert f"{function}: " in str(error)
 
@@ -86,7 +84,7 @@ def test_unvalidated_row_splits(splits):
 
 def test_raw_normalize_checks_its_form():
     with pytest.raises(tf.errors.InvalidArgumentError, match='unknown normalization form "nfc"'):
-        ops.ragged_ext_normalize(["a"], "nfc", False)
+        ops.normalize(["a"], "nfc", False)
 
 
 def test_an_empty_tensor_with_huge_dimensions_costs_nothing():

@@ -2,10 +2,15 @@
 #ifndef KERNELS_CORE_CPU_WRITER_H_
 #define KERNELS_CORE_CPU_WRITER_H_
 
-#include "kernels/core/algorithms/window.h"
-#include "kernels/core/cpu/vectors.h"
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
 
-namespace ragged_ext::RX_TARGET {
+#include "kernels/core/common/lanes.h"
+#include "kernels/core/common/plan.h"
+#include "kernels/core/target.h"
+
+RX_BEGIN_TARGET
 
 template <int kBytes>
 inline void CopyBlock(char* out, const char* source) {
@@ -49,48 +54,48 @@ class Writer {
   using Unit = UnitType;
 
   // Nothing is written from `end` on.
-  Writer(Unit* out, Unit* end) : out_(out), last_with_slack_(Address(end) - kMostSlack) {}
+  Writer(Unit* out, Unit* end) : out_(out), last_with_overcopy_(Address(end) - kMaxOvercopy) {}
 
-  [[gnu::always_inline]] void Copy(const Unit* source, int64_t count, Slack slack = {}) {
+  [[gnu::always_inline]] void Copy(const Unit* source, int64_t count, Overcopy overcopy = {}) {
     const char* from = reinterpret_cast<const char*>(source);
     char* to = reinterpret_cast<char*>(out_);
     Prefetch(from, 1024);
     Prefetch(to, 1024);
-    if (!__builtin_expect(Fits(count, slack) && Address(source) <= slack.last_source, true)) {
+    if (!__builtin_expect(Fits(count, overcopy) && Address(source) <= overcopy.last_source, true)) {
       CopyBytes(to, from, count * sizeof(Unit));
-    } else if (slack.bytes == 32) {
+    } else if (overcopy.bytes == 32) {
       CopyBlock<32>(to, from);
     } else {
       CopyBlock<64>(to, from);
-      if (slack.bytes > 64) CopyBlock<64>(to + 64, from + 64);
-      if (slack.bytes > 128) CopyBlock<64>(to + 128, from + 128);
-      if (slack.bytes > 192) CopyBlock<64>(to + 192, from + 192);
+      if (overcopy.bytes > 64) CopyBlock<64>(to + 64, from + 64);
+      if (overcopy.bytes > 128) CopyBlock<64>(to + 128, from + 128);
+      if (overcopy.bytes > 192) CopyBlock<64>(to + 192, from + 192);
     }
     out_ += count;
   }
 
-  [[gnu::always_inline]] void Fill(Unit unit, int64_t count, Slack slack = {}) {
-    if (!__builtin_expect(Fits(count, slack), true)) {
+  [[gnu::always_inline]] void Fill(Unit unit, int64_t count, Overcopy overcopy = {}) {
+    if (!__builtin_expect(Fits(count, overcopy), true)) {
       FillExactly(out_, unit, count);
-    } else if (slack.bytes == 32) {
+    } else if (overcopy.bytes == 32) {
       FillBlock<32>(out_, unit);
     } else {
       constexpr int kStep = 64 / sizeof(Unit);
       FillBlock<64>(out_, unit);
-      if (slack.bytes > 64) FillBlock<64>(out_ + kStep, unit);
-      if (slack.bytes > 128) FillBlock<64>(out_ + 2 * kStep, unit);
-      if (slack.bytes > 192) FillBlock<64>(out_ + 3 * kStep, unit);
+      if (overcopy.bytes > 64) FillBlock<64>(out_ + kStep, unit);
+      if (overcopy.bytes > 128) FillBlock<64>(out_ + 2 * kStep, unit);
+      if (overcopy.bytes > 192) FillBlock<64>(out_ + 3 * kStep, unit);
     }
     out_ += count;
   }
 
   [[gnu::always_inline]] void Repeat(const Unit* source, int64_t period, int64_t times,
-                                     Slack slack = {}) {
+                                     Overcopy overcopy = {}) {
     if (times > kFewRepeats) {
       RepeatOften(out_, source, period, period * times);
       out_ += period * times;
     } else {
-      for (int64_t i = 0; i < times; ++i) Copy(source, period, slack);
+      for (int64_t i = 0; i < times; ++i) Copy(source, period, overcopy);
     }
   }
 
@@ -100,40 +105,40 @@ class Writer {
   }
 
   template <class SourceOf>
-  void Gather(int64_t count, int64_t width, const SourceOf& source_of, Slack slack = {}) {
+  void Gather(int64_t count, int64_t width, const SourceOf& source_of, Overcopy overcopy = {}) {
     if (width == 1) {
       for (int64_t i = 0; i < count; ++i) *out_++ = *source_of(i);
     } else {
-      for (int64_t i = 0; i < count; ++i) Copy(source_of(i), width, slack);
+      for (int64_t i = 0; i < count; ++i) Copy(source_of(i), width, overcopy);
     }
   }
 
-  void Select(const Unit* source, int64_t width, uint64_t bits, Slack slack) {
+  void Select(const Unit* source, int64_t width, uint64_t bits, Overcopy overcopy) {
 #if RX_VECTOR_BYTES == 64
     if constexpr (sizeof(Unit) >= 4) {
       const bool room =
-          Address(source + 64) <= slack.last_source && Address(out_ + 64) <= last_with_slack_;
+          Address(source + 64) <= overcopy.last_source && Address(out_ + 64) <= last_with_overcopy_;
       if (width == 1 && room) return Compress(source, bits);
     }
 #endif
     Gather(
         CountBits(bits), width,
         [&](int64_t) {
-          const int place = __builtin_ctzll(bits);
+          const int index = __builtin_ctzll(bits);
           bits &= bits - 1;
-          return source + place * width;
+          return source + index * width;
         },
-        slack);
+        overcopy);
   }
 
  private:
   static constexpr int64_t kFewRepeats = 16;
-  static constexpr int kMostSlack = 256;
+  static constexpr int kMaxOvercopy = 256;
 
   static uintptr_t Address(const Unit* unit) { return reinterpret_cast<uintptr_t>(unit); }
 
-  bool Fits(int64_t count, Slack slack) const {
-    return count * int64_t{sizeof(Unit)} <= slack.bytes && Address(out_) <= last_with_slack_;
+  bool Fits(int64_t count, Overcopy overcopy) const {
+    return count * int64_t{sizeof(Unit)} <= overcopy.bytes && Address(out_) <= last_with_overcopy_;
   }
 
   template <int kBytes>
@@ -160,7 +165,7 @@ class Writer {
     Writer writer(out, out + total);
     writer.Copy(source, period);
     for (int64_t done = period, block = period; done < total;) {
-      const int64_t count = Least(block, total - done);
+      const int64_t count = Min(block, total - done);
       writer.Copy(out, count);
       done += count;
       if (done * sizeof(Unit) <= 16 << 10) block = done;
@@ -181,9 +186,9 @@ class Writer {
 #endif
 
   Unit* out_;
-  uintptr_t last_with_slack_;
+  uintptr_t last_with_overcopy_;
 };
 
-}  // namespace ragged_ext::RX_TARGET
+RX_END_TARGET
 
 #endif  // KERNELS_CORE_CPU_WRITER_H_

@@ -1,0 +1,101 @@
+// Values of every dtype as integers, by which they are ordered and compared.
+#ifndef KERNELS_CORE_COMMON_KEYS_H_
+#define KERNELS_CORE_COMMON_KEYS_H_
+
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+#include "kernels/core/common/hash.h"
+#include "kernels/core/common/numbers.h"
+#include "kernels/core/target.h"
+
+RX_BEGIN_TARGET
+
+// Maps numbers to signed integers in the same order. Both zeros get one key, and NaN the largest.
+template <class Bits>
+struct NumberKeys {
+  using Key = SignedLike<Bits>;
+  static constexpr bool kExact = true;
+  static constexpr Bits kSign = Bits{1} << (8 * sizeof(Bits) - 1);
+  const Bits* values;
+  Bits infinity;  // Zero for integers.
+  Bits flip;      // The sign bit for unsigned integers.
+
+  RX_HD Key operator()(int64_t i) const {
+    const Bits bits = values[i];
+    if (infinity == 0) return static_cast<std::make_signed_t<Bits>>(bits ^ flip);
+    const Key size = Min<Key>(bits & ~kSign, infinity + 1);
+    const Key negative = -Key((bits >= kSign) & (size <= Key(infinity)));
+    return (size ^ negative) - negative;
+  }
+  RX_HD bool Equal(int64_t i, int64_t j) const { return (*this)(i) == (*this)(j); }
+  RX_HD uint64_t AddToHash(uint64_t hash, int64_t i) const { return Hash(hash, (*this)(i)); }
+};
+
+#if !RX_GPU
+// Maps strings to their first eight bytes, which leaves ties to settle. Only a CPU has strings.
+struct StringKeys {
+  using Key = int64_t;
+  static constexpr bool kExact = false;
+  const std::string_view* values;
+
+  // Eight bytes of string i, with zeros past its end.
+  uint64_t Word(int64_t i, size_t at) const {
+    const auto bytes = LoadFirst<16>(values[i].data() + at, Min<size_t>(values[i].size() - at, 8));
+    return BitCast<Vec<uint64_t, 2>>(bytes)[0];
+  }
+
+  Key operator()(int64_t i) const { return __builtin_bswap64(Word(i, 0)) ^ (uint64_t{1} << 63); }
+  bool Equal(int64_t i, int64_t j) const { return values[i] == values[j]; }
+
+  uint64_t AddToHash(uint64_t hash, int64_t i) const {
+    const size_t size = values[i].size();
+    // Two words are always taken, since whether a token needs both is too random for a branch.
+    hash = Hash(Hash(Hash(hash, size), Word(i, 0)), Word(i, Min<size_t>(size, 8)));
+    for (size_t at = 16; at < size; at += 8) hash = Hash(hash, Word(i, at));
+    return hash;
+  }
+};
+#endif
+
+template <class Visit>
+void VisitKeys(const void* data, DType dtype, const Visit& visit) {
+  const auto numbers = [&](auto infinity, bool is_unsigned) {
+    using Keys = NumberKeys<decltype(infinity)>;
+    const decltype(infinity) flip = is_unsigned ? Keys::kSign : 0;
+    visit(Keys{static_cast<const decltype(infinity)*>(data), infinity, flip});
+  };
+  switch (dtype) {
+    case DType::kInt8:
+    case DType::kUInt8:
+      return numbers(uint8_t{0}, dtype == DType::kUInt8);
+    case DType::kInt16:
+    case DType::kUInt16:
+      return numbers(uint16_t{0}, dtype == DType::kUInt16);
+    case DType::kInt32:
+    case DType::kUInt32:
+      return numbers(uint32_t{0}, dtype == DType::kUInt32);
+    case DType::kInt64:
+    case DType::kUInt64:
+      return numbers(uint64_t{0}, dtype == DType::kUInt64);
+    case DType::kHalf:
+      return numbers(uint16_t{0x7c00}, false);
+    case DType::kBFloat16:
+      return numbers(uint16_t{0x7f80}, false);
+    case DType::kFloat:
+      return numbers(uint32_t{0x7f800000}, false);
+    case DType::kDouble:
+      return numbers(uint64_t{0x7ff} << 52, false);
+    case DType::kStringView:
+#if !RX_GPU
+      return visit(StringKeys{static_cast<const std::string_view*>(data)});
+#else
+      Fail("strings are sorted on the CPU only");
+#endif
+  }
+}
+
+RX_END_TARGET
+
+#endif  // KERNELS_CORE_COMMON_KEYS_H_

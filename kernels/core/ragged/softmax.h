@@ -1,0 +1,87 @@
+// Softmax, its logarithm, and their gradients.
+#ifndef KERNELS_CORE_RAGGED_SOFTMAX_H_
+#define KERNELS_CORE_RAGGED_SOFTMAX_H_
+
+#include <cstdint>
+
+#include "kernels/core/common/passes.h"
+#include "kernels/core/mechanisms.h"
+
+RX_BEGIN_TARGET
+
+// The total is the logarithm of the sum of the exponentials, or else its inverse.
+template <class T>
+struct Exponentials : Pass<Add, Wide<T>> {
+  const T* logits;
+  bool logarithm;
+
+  template <class At, class V>
+  RX_HD V operator()(const At& at, V peak) const {
+    return ExpOfNegative<Wide<T>, At::kWidth>(at.Value(logits) - peak);
+  }
+
+  template <int N>
+  RX_HD Vec<Wide<T>, N> Finish(Vec<Wide<T>, N> sum, int64_t /*length*/) const {
+    // Only an empty row's sum is less than 1, and the logarithm of 0 is slow.
+    const auto one = Splat<N>(Wide<T>{1});
+    return logarithm ? Log<N>(sum < one ? one : sum) : one / sum;
+  }
+};
+
+template <class T>
+struct Probabilities {
+  Exponentials<T> terms;
+
+  template <class At, class V>
+  RX_HD V operator()(const At& at, V peak, V total) const {
+    return terms.logarithm ? at.Value(terms.logits) - peak - total : terms(at, peak) * total;
+  }
+};
+
+inline void Softmax(Context& context, Rows input, DType dtype, bool logarithm, void* out) {
+  if (input.splits.items == 0) return;
+  VisitFloat(dtype, [&](auto tag) {
+    using T = typename decltype(tag)::Type;
+    const Exponentials<T> terms{{}, static_cast<const T*>(input.data), logarithm};
+    ReduceAndMapRows(context, input.splits, input.width, static_cast<T*>(out),
+                     Probabilities<T>{terms}, ExtremeOfValues<true, T>{{}, terms.logits}, terms);
+  });
+}
+
+// Both the pass over a row of the gradient, and the map that takes its total.
+template <class T>
+struct SoftmaxAdjoint : Pass<Add, Wide<T>> {
+  const T *results, *gradient;
+  bool logarithm;
+
+  template <class At>
+  RX_HD Vec<Wide<T>, At::kWidth> operator()(const At& at) const {
+    return logarithm ? at.Value(gradient) : at.Value(gradient) * at.Value(results);
+  }
+
+  template <class At, class V>
+  RX_HD V operator()(const At& at, V total) const {
+    const V result = at.Value(results), change = at.Value(gradient);
+    return logarithm ? change - ExpOfNegative<Wide<T>, At::kWidth>(result) * total
+                     : result * (change - total);
+  }
+};
+
+inline void SoftmaxGradient(Context& context, Rows results, DType dtype, bool logarithm,
+                            const void* gradient, void* out) {
+  if (results.splits.items == 0) return;
+  VisitFloat(dtype, [&](auto tag) {
+    using T = typename decltype(tag)::Type;
+    const SoftmaxAdjoint<T> adjoint{
+        {}, static_cast<const T*>(results.data), static_cast<const T*>(gradient), logarithm};
+    ReduceAndMapRows(context, results.splits, results.width, static_cast<T*>(out), adjoint,
+                     adjoint);
+  });
+}
+
+RX_END_TARGET
+
+RX_EXPORT(Softmax);
+RX_EXPORT(SoftmaxGradient);
+
+#endif  // KERNELS_CORE_RAGGED_SOFTMAX_H_

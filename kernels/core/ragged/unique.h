@@ -1,0 +1,29 @@
+// The int32 indices of the first occurrences in each row.
+#ifndef KERNELS_CORE_RAGGED_UNIQUE_H_
+#define KERNELS_CORE_RAGGED_UNIQUE_H_
+
+#include <cstdint>
+
+#include "kernels/core/common/keys.h"
+#include "kernels/core/mechanisms.h"
+#include "kernels/core/ragged/mask.h"
+#include "kernels/core/ragged/rows.h"
+
+RX_BEGIN_TARGET
+
+inline void Unique(Context& context, Rows input, DType dtype, Result& result) {
+  const Splits rows = input.splits;
+  CheckIndicesFit(context, rows);
+  int32_t* indices = context.Scratch<int32_t>(rows.items);
+  VisitKeys(input.data, dtype,
+            [&](auto keys) { FindDuplicates(context, rows, input.width, keys, indices); });
+  uint8_t* is_first = context.Scratch<uint8_t>(rows.items);
+  ForEach(context, rows.items, [=] RX_HD(int64_t i) { is_first[i] = indices[i] >= 0; });
+  core::Mask(context, Rows{indices, rows, 1}, is_first, sizeof(int32_t), result);
+}
+
+RX_END_TARGET
+
+RX_EXPORT(Unique);
+
+#endif  // KERNELS_CORE_RAGGED_UNIQUE_H_

@@ -1,0 +1,55 @@
+#include <string>
+
+#include "kernels/core/ragged/pack.h"
+#include "kernels/support/axis.h"
+
+namespace ragged_ext {
+namespace {
+
+class PackKernel : public Kernel {
+ public:
+  explicit PackKernel(Construction* c)
+      : Kernel(c),
+        pad_left_(Attribute<bool>(c, "pad_left")),
+        truncate_left_(Attribute<bool>(c, "truncate_left")) {}
+
+  void Run(Call& call) const override {
+    const Tensors values = Inputs(call, "values"), splits = Inputs(call, "splits");
+    const int64_t length = ScalarInput(call, "length");
+    const Dims dims = PackDims(PackSegments(DimsOf(values), DimsOf(splits)), length);
+    const auto filler = [&](const char* name, bool several) {
+      const Tensors given = Inputs(call, name);
+      if (given.empty()) return Filler{};
+      return Filler{given[0]->data(),
+                    FillerItems(DimsOf(*given[0]), name, {dims.begin() + 2, dims.end()}, several),
+                    given[0]->dims() == 0};
+    };
+    PackJob job{{},
+                length,
+                filler("start", true),
+                filler("separator", true),
+                filler("end", true),
+                filler("pad_value", false),
+                pad_left_,
+                truncate_left_};
+    CheckRoomForSpecials(length, job.start.items, job.separator.items, job.end.items,
+                         values.size());
+    for (size_t i = 0; i < values.size(); ++i) {
+      const std::string what = "the row splits of segments[" + std::to_string(i) + "]";
+      job.segments.push_back(ReadAxis(call, *values[i], {splits[i]}, 0, what).rows);
+    }
+    CopiedValues out(call, 0, dims);
+    uint8_t* mask = Data<uint8_t>(call.Output(1, {dims[0], length}));
+    uint32_t* segment_ids = Data<uint32_t>(call.Output(2, {dims[0], length}));
+    core::Pack(call, job, ElementBytes(values[0]->dtype()), out.data(), mask, segment_ids);
+    out.Finish();
+  }
+
+ private:
+  bool pad_left_, truncate_left_;
+};
+
+RX_KERNEL(PackKernel, "Pack", "length");
+
+}  // namespace
+}  // namespace ragged_ext

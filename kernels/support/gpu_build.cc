@@ -1,0 +1,25 @@
+#include "kernels/support/gpu_build.h"
+
+#ifdef RAGGED_EXT_CUDA
+#include "xla/stream_executor/stream.h"
+#endif
+
+namespace ragged_ext {
+
+#ifdef RAGGED_EXT_CUDA
+
+bool HasGpuKernels() { return true; }
+
+void* GpuStream(tensorflow::OpKernelContext* op) {
+  return op->op_device_context()->stream()->platform_specific_handle().stream;
+}
+
+#else
+
+bool HasGpuKernels() { return false; }
+
+void* GpuStream(tensorflow::OpKernelContext*) { return nullptr; }
+
+#endif
+
+}  // namespace ragged_ext

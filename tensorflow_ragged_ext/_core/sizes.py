@@ -1,0 +1,60 @@
+"""Arithmetic on shapes. It stays in NumPy where sizes are known, which saves an eager call ops."""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+import tensorflow as tf
+
+from tensorflow_ragged_ext._core.internals import static_shape
+
+#: An int64 vector, as an array or a tensor.
+Sizes: TypeAlias = Any
+#: An int64 scalar, as a number or a tensor.
+Size: TypeAlias = Any
+
+
+def sizes_of(tensor: tf.Tensor) -> Sizes:
+    shape = static_shape(tensor)
+    unknown = shape is None or None in shape
+    return tf.shape(tensor, tf.int64) if unknown else np.array(shape, np.int64)
+
+
+def length_of(tensor: tf.Tensor) -> Size:
+    """The size of the first dimension."""
+    shape = static_shape(tensor)
+    return shape[0] if shape and shape[0] is not None else tf.shape(tensor, tf.int64)[0]
+
+
+def product(sizes: Sizes) -> Size:
+    return tf.reduce_prod(sizes) if isinstance(sizes, tf.Tensor) else math.prod(sizes.tolist())
+
+
+def chain(*parts: Any) -> Sizes:
+    """Joins shapes, and lists of sizes."""
+    if any(isinstance(part, tf.Tensor) for part in tf.nest.flatten(parts)):
+        return tf.concat([tf.convert_to_tensor(part, tf.int64) for part in parts], 0)
+    return np.array([size for part in parts for size in part], np.int64)
+
+
+def reshape(tensor: tf.Tensor, sizes: Sizes) -> tf.Tensor:
+    """As `tf.reshape`, whose Python side takes longer than the op."""
+    if isinstance(sizes, np.ndarray) and static_shape(tensor) == tuple(sizes):
+        return tensor
+    return tf.raw_ops.Reshape(tensor=tensor, shape=sizes)
+
+
+def flatten(tensor: tf.Tensor) -> tf.Tensor:
+    return tensor if len(static_shape(tensor) or ()) == 1 else reshape(tensor, np.array([-1]))
+
+
+def numbers_below(limit: Size) -> tf.Tensor:
+    """As `tf.range`, in int64."""
+    zero, one = tf.constant(0, tf.int64), tf.constant(1, tf.int64)
+    return tf.raw_ops.Range(start=zero, limit=tf.convert_to_tensor(limit, tf.int64), delta=one)
+
+
+def uniform_splits(rows: Size, length: Size) -> tf.Tensor:
+    if type(rows) is int and rows == 1:
+        return tf.convert_to_tensor(chain([0, length]))
+    return numbers_below(rows + 1) * length

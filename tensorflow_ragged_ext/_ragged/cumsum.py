@@ -1,0 +1,58 @@
+"""Running sums along any axis."""
+
+from typing import Any
+
+import tensorflow as tf
+
+from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike, convert
+from tensorflow_ragged_ext._core.axis import positive_axis
+from tensorflow_ragged_ext._core.dtypes import check_number_dtype, in_kernel_dtype
+from tensorflow_ragged_ext._core.gradients import Gradients, leading
+from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._ragged.group import rows_along
+from tensorflow_ragged_ext._ragged.spread import OpRows
+
+
+def cumsum(
+    x: TensorLike,
+    axis: int = 0,
+    exclusive: bool = False,
+    reverse: bool = False,
+    name: str | None = None,
+) -> AnyTensor:
+    """The running sum of each row along `axis`, as `tf.cumsum` defines it.
+
+    Examples:
+        >>> rx.cumsum([[1e8], [1.0, 2.0, 3.0]], 1).to_list()
+        [[100000000.0], [1.0, 3.0, 6.0]]
+
+    Args:
+        x: Numbers, complex ones too.
+        axis: Any one axis.
+        exclusive: Whether each sum leaves out the value in its own place.
+        reverse: Whether the sums run from the end of the row.
+        name: A name for the op.
+
+    Returns:
+        The sums, in the shape and dtype of `x`.
+
+    Raises:
+        TypeError: If the dtype is not supported.
+        ValueError: If `axis` is out of range.
+    """
+    tensor = convert("cumsum", "x", x)
+    check_number_dtype("cumsum", tensor.dtype)
+    rows = rows_along("cumsum", "x", tensor, [positive_axis("cumsum", "x", tensor, axis)])
+
+    def scan(values: tf.Tensor) -> tf.Tensor:
+        return ops.cumsum(
+            values, rows.splits, rows.flat_axis, bool(exclusive), bool(reverse), name=name
+        )
+
+    return rows.same_shape(in_kernel_dtype(scan, rows.values))
+
+
+@tf.RegisterGradient("RaggedExt>Cumsum")
+def _cumsum(op: tf.Operation, gradient: Any) -> Gradients:
+    rows, exclusive, reverse = OpRows(op), op.get_attr("exclusive"), op.get_attr("reverse")
+    return leading(op, ops.cumsum(gradient, rows.splits, rows.axis, exclusive, not reverse))

@@ -1,0 +1,150 @@
+"""Turns outer axes, or several axes at once, into rows, so that the same kernels serve them all."""
+
+from typing import Any
+
+import tensorflow as tf
+
+from tensorflow_ragged_ext._core.arguments import AnyTensor
+from tensorflow_ragged_ext._core.axis import known_rank, ragged_rank
+from tensorflow_ragged_ext._core.dtypes import cast
+from tensorflow_ragged_ext._core.internals import Partition, repack, unpack, with_splits
+from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.sizes import (
+    Size,
+    chain,
+    flatten,
+    length_of,
+    numbers_below,
+    product,
+    reshape,
+    sizes_of,
+    uniform_splits,
+)
+from tensorflow_ragged_ext._ragged.rows import Along, checked
+
+for _name in ("Group", "MergeRows"):
+    tf.no_gradient(f"RaggedExt>{_name}")
+
+
+def rows_along(function: str, name: str, tensor: AnyTensor, axes: list[int]) -> Along:
+    """The rows that distinct, rising `axes` make of the tensor."""
+    if len(axes) == 1 and axes[0] >= ragged_rank(tensor):
+        return Along(function, name, tensor, axes[0])
+    return Groups(function, name, tensor, axes)
+
+
+class Groups(Along):
+    """Each row holds the values that go into one item of the reduced tensor, in their order."""
+
+    __slots__ = ("_axes", "_function", "_kept", "_order")
+
+    def __init__(self, function: str, name: str, tensor: AnyTensor, axes: list[int]) -> None:
+        self.values, self.partitions = unpack(checked(function, name, tensor))
+        self.splits, self.flat_axis = [], 0
+        self._function, self._axes, self._order = function, axes, None
+        #: The partitions of the reduced tensor.
+        self._kept = self.partitions
+        rank = len(self.partitions)
+        ragged = [axis for axis in axes if axis <= rank] if rank else []
+        if ragged and ragged[0] + len(ragged) == rank + 1:
+            self._join_innermost(ragged[0])
+        elif ragged:
+            self._gather(ragged)
+        if dense := [axis - rank for axis in axes if axis not in ragged]:
+            self._join_dense(
+                [0, *dense] if ragged else dense, known_rank(function, name, tensor) - rank
+            )
+
+    def same_shape(self, values: tf.Tensor) -> AnyTensor:
+        inverse = tf.math.invert_permutation(self._order)
+        return repack(ops.take(values, [], inverse, [], [], caller=self._function), self.partitions)
+
+    def reduced(self, values: tf.Tensor, keepdims: bool = False) -> AnyTensor:
+        result = repack(values, self._kept)
+        for axis in self._axes if keepdims else []:
+            result = tf.expand_dims(result, axis)
+        return result
+
+    def on_axis(self, indices: tf.Tensor) -> tf.Tensor:
+        (axis,) = self._axes
+        positions = numbers_below(self._count(axis))
+        if axis > 0:
+            positions -= self._inherit(cast(self.partitions[axis - 1].row_starts(), tf.int64), axis)
+        for inner in range(axis + 1, len(self.partitions) + 1):
+            positions = self._inherit(positions, inner)
+        sizes = sizes_of(indices)
+        columns = uniform_splits(length_of(indices), product(sizes[1:]))
+        missing = [tf.constant(-1, tf.int64)]
+        grouped = tf.gather(positions, self._order)
+        found = ops.take(grouped, self.splits, flatten(indices), [columns], missing)
+        return tf.ensure_shape(reshape(found, sizes), indices.shape)
+
+    def _count(self, axis: int) -> Size:
+        """The number of items in a dimension, over all its rows."""
+        if axis < len(self.partitions):
+            return length_of(self.partitions[axis].row_splits()) - 1
+        return length_of(self.values)
+
+    def _inherit(self, of_rows: tf.Tensor, axis: int) -> tf.Tensor:
+        """Gives each item of a dimension the number that its row has."""
+        items = tf.zeros(chain([self._count(axis), 0]), tf.bool)
+        return ops.spread(
+            items, [self.partitions[axis - 1].row_splits()], of_rows, caller=self._function
+        )
+
+    def _join_innermost(self, first: int) -> None:
+        """Where the axes run to the innermost ragged one, the values are already in order."""
+        self._kept = self.partitions[: max(first - 1, 0)]
+        if first > 0:
+            splits = self.partitions[first - 1].row_splits()
+            for partition in self.partitions[first:]:
+                splits = tf.gather(partition.row_splits(), splits)
+            self.splits = [splits]
+
+    def _gather(self, axes: list[int]) -> None:
+        """Goes down the dimensions, finding the item of the result that each item goes into."""
+        first = axes[0]
+        if first == 0:
+            count, targets = 1, tf.zeros(chain([self._count(0)]), tf.int64)
+        else:
+            count = self._count(first - 1)
+            targets = self._inherit(numbers_below(count), first)
+        merged = []
+        for axis in range(first + 1, len(self.partitions) + 1):
+            if axis in axes:
+                targets = self._inherit(targets, axis)
+            else:
+                targets, partition, count = self._merge(targets, count, axis)
+                merged.append(partition)
+        # Without dimension 0, the first one that is kept has a single row, and becomes outermost.
+        self._kept = self.partitions[: first - 1] + merged if first > 0 else merged[1:]
+        self._order, splits = ops.group(targets, count, self._function)
+        self.values = ops.take(self.values, [], self._order, [], [], caller=self._function)
+        self.splits = [splits]
+
+    def _merge(
+        self, targets: tf.Tensor, count: Size, axis: int
+    ) -> tuple[tf.Tensor, Partition, Size]:
+        partition = self.partitions[axis - 1]
+        length: Any = partition.uniform_row_length()
+        length = -1 if length is None else cast(length, tf.int64)
+        targets, splits, items = ops.merge_rows(
+            targets, partition.row_splits(), self._count(axis), count, length, self._function
+        )
+        if type(count) is int and (known := partition.static_uniform_row_length) is not None:
+            items = count * int(known)
+        return targets, with_splits(partition, splits), items
+
+    def _join_dense(self, axes: list[int], rank: int) -> None:
+        """Makes one dimension of some of the flat values' dimensions, in the place of the first."""
+        first = self.flat_axis = axes[0]
+        after = [axis for axis in range(first, rank) if axis not in axes]
+        order = [*range(first), *axes, *after]
+        values = self.values if order == sorted(order) else tf.transpose(self.values, order)
+        sizes, end = sizes_of(values), first + len(axes)
+        self.values = reshape(
+            values, chain(sizes[:first], [product(sizes[first:end])], sizes[end:])
+        )
+        if not tf.executing_eagerly():
+            self.values.set_shape([*values.shape[:first], None, *values.shape[end:]])
+        self.splits = [cast(splits, tf.int64) * product(sizes[1:end]) for splits in self.splits]

@@ -1,0 +1,113 @@
+"""Repeating each item in its place."""
+
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike, convert
+from tensorflow_ragged_ext._core.axis import known_rank, positive_axis
+from tensorflow_ragged_ext._core.dtypes import to_int64
+from tensorflow_ragged_ext._core.gradients import register_resizing
+from tensorflow_ragged_ext._core.internals import repack, static_shape, unpack
+from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.sizes import (
+    chain,
+    flatten,
+    product,
+    reshape,
+    sizes_of,
+    uniform_splits,
+)
+from tensorflow_ragged_ext._ragged.align import align
+from tensorflow_ragged_ext._ragged.rows import checked_values, is_scalar, resized
+from tensorflow_ragged_ext._ragged.take import Items
+
+register_resizing("Repeat", "per_position")
+
+
+def repeat(
+    input: TensorLike, repeats: TensorLike, axis: int | None = None, name: str | None = None
+) -> AnyTensor:
+    """Repeats each item along `axis`, as `tf.repeat` does.
+
+    Examples:
+        >>> rx.repeat([[3, 1], [], [5]], 2, 1).to_list()
+        [[3, 3, 1, 1], [], [5, 5]]
+        >>> rx.repeat([[3, 1], [], [5]], [[0, 2], [], [1]], 1).to_list()
+        [[1, 1], [], [5]]
+
+    Args:
+        input: A tensor of any dtype.
+        repeats: A scalar; a vector with a count for each position along `axis`; or a count for
+            each item, in the shape of `input` up to `axis`.
+        axis: Any axis. By default the values are flattened first.
+        name: A name for the op.
+
+    Returns:
+        A tensor that is ragged along `axis` if that was, or if each item has its own count.
+
+    Raises:
+        ValueError: If `repeats` has the wrong rank.
+        tf.errors.InvalidArgumentError: If a count is negative, or the counts do not fit a row.
+    """
+    tensor, repeats = convert("repeat", "input", input), to_int64("repeat", "repeats", repeats)
+    values, partitions = unpack(tensor)
+    if axis is None or static_shape(values) == ():
+        values, partitions = flatten(checked_values("repeat", "input", values, partitions)), []
+        tensor, axis = values, axis or 0
+    axis = positive_axis("repeat", "input", tensor, axis)
+    rank = 0 if type(repeats) is int else known_rank("repeat", "repeats", repeats)
+    if rank not in (0, 1, axis + 1):
+        raise ValueError(
+            f"repeat: repeats has shape {repeats.shape}, but must be a scalar, a vector, or match "
+            f"input, of shape {tensor.shape}, up to axis {axis}"
+        )
+    if axis > len(partitions) and rank < 2:
+        values = checked_values("repeat", "input", values, partitions)
+        return repack(_repeat_dense(values, repeats, axis - len(partitions), name), partitions)
+    items = Items("repeat", "input", tensor, axis)
+    if axis == 0:
+        return items.restore(_repeat_dense(items.tensor, repeats, 0, name), [])
+    if rank > 1:
+        named = {"input": items.tensor, "repeats": repeats}
+        (values, repeats), partitions = align("repeat", named, axis, innermost=False)
+    else:
+        values, partitions = unpack(items.tensor)
+        values = checked_values("repeat", "input", values, partitions, innermost=False)
+    values, splits = ops.repeat(values, partitions[-1].row_splits(), repeats, rank == 1, name=name)
+    repeated = resized(splits, partitions[-1], lambda n, times: n * max(times, 0), repeats)
+    return items.restore(values, [*partitions[:-1], repeated])
+
+
+def _repeat_dense(values: tf.Tensor, repeats: Any, axis: int, name: str | None) -> tf.Tensor:
+    """Takes the dimensions up to `axis` as rows of one length."""
+    sizes, per_position = sizes_of(values), not is_scalar(repeats)
+    outer, length, item = sizes[:axis], product(sizes[axis : axis + 1]), sizes[axis + 1 :]
+    count, static_length = product(outer) * length, values.shape[axis]
+    if (
+        per_position
+        and static_length is not None
+        and repeats.shape[0] not in (None, 1, static_length)
+    ):
+        raise ValueError(
+            f"repeat: repeats has shape {repeats.shape}, but must be a scalar or have one entry "
+            f"for each item: shape ({static_length},)"
+        )
+    splits = uniform_splits(product(outer), length) if per_position else uniform_splits(1, count)
+    result = ops.repeat(
+        reshape(values, chain([count], item)), splits, repeats, per_position, name=name
+    )[0]
+    known = repeats if type(repeats) is int else tf.get_static_value(repeats)
+    if known is not None and static_length is not None:
+        counts = np.ravel(known)
+        repeated = static_length = max(int(counts.sum()), 0) * (
+            static_length if counts.size == 1 else 1
+        )
+    else:
+        scale = tf.where(tf.equal(tf.size(repeats), 1), tf.cast(length, tf.int64), 1)
+        repeated, static_length = tf.reduce_sum(tf.cast(repeats, tf.int64)) * scale, None
+    result = reshape(result, chain(outer, [repeated], item))
+    if values.shape.rank is not None:
+        result.set_shape([*values.shape[:axis], static_length, *values.shape[axis + 1 :]])
+    return result

@@ -1,0 +1,87 @@
+"""Keeping one stretch of each row."""
+
+import tensorflow as tf
+
+from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike, convert
+from tensorflow_ragged_ext._core.axis import positive_axis, row_axis
+from tensorflow_ragged_ext._core.dtypes import require_dense, to_int64
+from tensorflow_ragged_ext._core.gradients import register_resizing
+from tensorflow_ragged_ext._core.internals import unpack
+from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._ragged.align import align
+from tensorflow_ragged_ext._ragged.rows import checked_values, is_scalar, resized, rows_of
+from tensorflow_ragged_ext._ragged.take import Items
+
+register_resizing("Slice")
+
+
+def slice_rows(
+    input: TensorLike,
+    start: TensorLike = None,
+    stop: TensorLike = None,
+    name: str | None = None,
+    *,
+    axis: int | None = None,
+) -> AnyTensor:
+    """`row[start:stop]` for each row along `axis`, by Python's rules for slices.
+
+    Examples:
+        >>> rx.slice_rows([[1, 2, 3], [4]], -2).to_list()
+        [[2, 3], [4]]
+        >>> rx.slice_rows([[1, 2, 3], [4]], stop=[1, 0]).to_list()
+        [[1], []]
+        >>> rx.slice_rows([[[1], [2, 3]], [[4]]], -1, axis=1).to_list()
+        [[[2, 3]], [[4]]]
+
+    Args:
+        input: A tensor of any dtype.
+        start: A scalar, or one entry for each row. By default each row's start.
+        stop: Likewise. By default each row's end.
+        name: A name for the op.
+        axis: Any axis. By default the innermost ragged one, or the last of a dense tensor.
+
+    Returns:
+        A tensor that is ragged along `axis`, unless that was dense and the bounds are scalars.
+
+    Raises:
+        ValueError: If a bound has the wrong shape.
+    """
+    function = "slice_rows"
+    tensor = convert(function, "input", input, None, -1 if axis is None else None)
+    axis = (
+        row_axis(function, "input", tensor)
+        if axis is None
+        else positive_axis(function, "input", tensor, axis)
+    )
+    bounds = {
+        "start": to_int64(function, "start", 0 if start is None else start),
+        "stop": to_int64(function, "stop", 2**63 - 1 if stop is None else stop),
+    }
+    if axis == 0:
+        for key, bound in bounds.items():
+            if type(bound) is not int and bound.shape.rank:
+                raise ValueError(f"{function}: axis 0 is one row, so {key} must be a scalar")
+    items = Items(function, "input", tensor, axis)
+    values, partitions = unpack(items.tensor)
+    if axis == 0 or (axis > len(partitions) and all(map(is_scalar, bounds.values()))):
+        values = checked_values(function, "input", values, partitions)
+        with tf.name_scope(name or function):
+            kept = slice(*(tf.cast(bound, tf.int64) for bound in bounds.values()))
+            return items.restore(
+                values[(*[slice(None)] * (axis - len(partitions)), kept)], partitions
+            )
+    if axis > 1 or not partitions:
+        (values,), partitions = align(function, {"input": items.tensor}, axis, innermost=False)
+    outer = partitions[:-1]
+    for key, bound in bounds.items():
+        if type(bound) is not int and outer and bound.shape.rank not in (None, 0, 1):
+            named = {"the rows of input": rows_of(partitions), key: bound}
+            (_, bounds[key]), outer = align(function, named, len(outer))
+        else:
+            require_dense(function, key, bound)
+    splits = partitions[-1].row_splits()
+    if outer and outer[0].dtype is not splits.dtype:
+        outer, splits = [p.with_dtype(tf.int64) for p in outer], tf.cast(splits, tf.int64)
+    values, splits = ops.slice(values, splits, *bounds.values(), name=name)
+    kept = resized(splits, partitions[-1], lambda n, a, b: len(range(n)[a:b]), *bounds.values())
+    return items.restore(values, [*outer, kept])

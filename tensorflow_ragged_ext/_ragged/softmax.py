@@ -1,0 +1,93 @@
+"""Softmax along any axis, and its logarithm."""
+
+from typing import Any
+
+import tensorflow as tf
+
+from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike, convert
+from tensorflow_ragged_ext._core.axis import positive_axis
+from tensorflow_ragged_ext._core.dtypes import FLOATS, cast, widened
+from tensorflow_ragged_ext._core.gradients import Gradients, leading, text_attribute
+from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._ragged.group import rows_along
+from tensorflow_ragged_ext._ragged.spread import OpRows
+
+
+def softmax(logits: TensorLike, axis: int | None = -1, name: str | None = None) -> AnyTensor:
+    """The softmax of each row along `axis`.
+
+    Examples:
+        >>> rx.softmax([[7.0, 7.0], [], [1.0]]).to_list()
+        [[0.5, 0.5], [], [1.0]]
+
+    Args:
+        logits: Floats.
+        axis: Any one axis.
+        name: A name for the op.
+
+    Returns:
+        Probabilities, in the shape and dtype of `logits`.
+
+    Raises:
+        TypeError: If `logits` does not hold floats.
+        ValueError: If `axis` is out of range.
+    """
+    return _softmax("softmax", logits, axis, name)
+
+
+def log_softmax(logits: TensorLike, axis: int | None = -1, name: str | None = None) -> AnyTensor:
+    """The logarithm of the softmax of each row along `axis`.
+
+    Examples:
+        >>> rx.log_softmax([[0.0, -200.0], [1.0]]).to_list()
+        [[0.0, -200.0], [0.0]]
+
+    Args:
+        logits: Floats.
+        axis: Any one axis.
+        name: A name for the op.
+
+    Returns:
+        Logarithms of probabilities, in the shape and dtype of `logits`.
+
+    Raises:
+        TypeError: If `logits` does not hold floats.
+        ValueError: If `axis` is out of range.
+    """
+    return _softmax("log_softmax", logits, axis, name)
+
+
+def _softmax(function: str, logits: TensorLike, axis: int | None, name: str | None) -> AnyTensor:
+    tensor = convert(function, "logits", logits, tf.float32)
+    if tensor.dtype not in FLOATS:
+        raise TypeError(f"{function}: logits must be floats, not {tensor.dtype.name}")
+    axis = positive_axis(function, "logits", tensor, -1 if axis is None else axis)
+    rows = rows_along(function, "logits", tensor, [axis])
+    return rows.same_shape(
+        ops.softmax(rows.values, rows.splits, function, rows.flat_axis, name=name)
+    )
+
+
+@tf.RegisterGradient("RaggedExt>Softmax")
+def _softmax_gradient(op: tf.Operation, gradient: Any) -> Gradients:
+    rows, function = OpRows(op), text_attribute(op, "function")
+    return leading(op, ops.softmax_grad(op.outputs[0], rows.splits, gradient, function, rows.axis))
+
+
+@tf.RegisterGradient("RaggedExt>SoftmaxGrad")
+def _second_gradient(op: tf.Operation, upstream: Any) -> Gradients:
+    rows, upstream = OpRows(op), widened(tf.convert_to_tensor(upstream))
+    result, gradient = widened(rows.values), widened(op.inputs[-1])
+
+    def row_sums(terms: tf.Tensor) -> tf.Tensor:
+        return rows.spread(rows.sum(terms))
+
+    if text_attribute(op, "function") == "softmax":
+        mean = row_sums(upstream * result)
+        for_result = upstream * (gradient - row_sums(gradient * result)) - gradient * mean
+        for_gradient = result * (upstream - mean)
+    else:
+        weighted = upstream * tf.exp(result)
+        for_result, for_gradient = -weighted * row_sums(gradient), upstream - row_sums(weighted)
+    dtype = rows.values.dtype
+    return [cast(for_result, dtype), *[None] * len(rows.splits), cast(for_gradient, dtype)]

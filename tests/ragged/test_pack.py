@@ -1,0 +1,73 @@
+import tensorflow as tf
+from hypothesis import given
+
+import tensorflow_ragged_ext as rx
+from tests.ragged import reference
+from tests.ragged.operands import IDS, ids_of, rows, words
+from tests.ragged.reference import at_depth
+from tests.ragged.tensors import (
+    MOVED,
+    assert_equals,
+    gradient_at,
+    pick,
+    random_structure,
+    random_values,
+    randoms,
+    to_list,
+)
+
+CALLS = {
+    "items": lambda x: rx.pack([rows(x), rows(x)], 7, start=x[0, 0], end=x[:2], pad_value=x[1])[0],
+    "scalars": lambda x: rx.pack(rows(x[:, 0]), 2, truncation_side="left")[0],
+    "labels": lambda x: (
+        rx.pack([ids_of(x), [[1], [], [2, 3], []]], tf.shape(x)[0], separator=2).segment_ids
+    ),
+    "words": lambda x: rx.pack(words(x), 2, pad_value="-").values,
+}
+
+
+def test_known_values():
+    assert_equals(rx.pack([[[1, 2], [3]]], 3, padding_side="left")[0], [[0, 1, 2], [0, 0, 3]])
+    assert_equals(
+        rx.pack([[[5, 6, 7, 8], [9]]], 4, start=1, end=2)[0], [[1, 5, 6, 2], [1, 9, 2, 0]]
+    )
+
+
+@given(randoms)
+def test_pack(rng):
+    dtype, item = pick(rng, MOVED), pick(rng, [[], [], [3], [2, 1]])
+    outer = random_structure(rng, pick(rng, [0, 0, 1]), inner=0)
+    segments = [
+        outer.grown(rng, True, 9).with_sizes(*item).tensor(rng, dtype)
+        for _ in range(rng.integers(1, 4))
+    ]
+    specials, lists = {}, []
+    for name in ("start", "separator", "end", "pad_value"):
+        shape = pick(rng, [None, [], item] + [[2, *item]] * (name != "pad_value"))
+        specials[name] = None if shape is None else random_values(rng, shape, dtype)
+        several = shape is not None and len(shape) > len(item)
+        full = shape if several else [1, *item]
+        lists.append([] if shape is None else to_list(tf.broadcast_to(specials[name], full)))
+    start, separator, end, pad = lists
+    pad = pad[0] if pad else to_list(tf.zeros(item, dtype))
+    length = len(start + end + separator * (len(segments) - 1)) + int(rng.integers(16))
+    sides = [pick(rng, ["left", "right"]) for _ in range(2)]
+    result = rx.pack(segments, length, **specials, padding_side=sides[0], truncation_side=sides[1])
+    options = (length, start, separator, end, pad, *(side == "left" for side in sides))
+    cells = at_depth(outer.rank, lambda *r: reference.pack(r, *options), *map(to_list, segments))
+    for i, part in enumerate(result):
+        assert_equals(part, at_depth(outer.rank + 1, lambda cell, i=i: cell[i], cells))
+    assert (result.mask.dtype, result.segment_ids.dtype) == (tf.bool, tf.int32)
+
+
+def test_the_gradient_of_much_padding():
+    single = tf.RaggedTensor.from_uniform_row_length(tf.ones(40_000), 1)
+    assert (
+        gradient_at(lambda pad: rx.pack(single, 512, pad_value=pad)[0], tf.zeros([])) == 20_440_000
+    )
+
+
+def test_the_gradient_of_values_of_unknown_rank():
+    x = tf.ones([6, 2])
+    traced = tf.function(lambda x: gradient_at(CALLS["items"], x), [tf.TensorSpec(None)])
+    assert_equals(traced(x), gradient_at(CALLS["items"], x))
