@@ -72,7 +72,7 @@ if(nvcc)
     add_custom_command(
       OUTPUT ${family}_gpu.o DEPFILE ${family}_gpu.d VERBATIM
       COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${nvcc} ${nvcc_flags} -I${PROJECT_SOURCE_DIR}
-              -DRX_FAMILY=${family} -DRX_TARGET=gpu -MD -MF ${family}_gpu.d
+              -DRX_FAMILY=${family} -DRX_TARGET=gpu $ENV{CUDAFLAGS} -MD -MF ${family}_gpu.d
               -x cu -c ${PROJECT_SOURCE_DIR}/kernels/core/unit.cc -o ${family}_gpu.o)
     target_sources(_ops PRIVATE ${family}_gpu.o)
   endforeach()

@@ -75,11 +75,23 @@ build_library() {
   cmake --install "$1" --prefix "${2:-$PWD}"
 }
 
+# copy_project FOLDER: makes a copy that tests can run in, without the library.
+copy_project() {
+  rm -rf "$1"
+  mkdir -p "$1"
+  cp -r tensorflow_ragged_ext ops pip_package tests examples benchmarks pyproject.toml "$1"
+  rm -f "$1/tensorflow_ragged_ext/_ops.so"
+}
+
 # stage_library FOLDER: makes FOLDER/tree, a copy of the project with a library of its own.
 stage_library() {
-  rm -rf "$1/tree"
-  mkdir -p "$1/tree"
-  cp -r tensorflow_ragged_ext pip_package tests examples benchmarks pyproject.toml "$1/tree"
-  rm -f "$1/tree/tensorflow_ragged_ext/_ops.so"
+  copy_project "$1/tree"
   build_library "$1" "$PWD/$1/tree"
+}
+
+# with_asan COMMAND...: ASan must load before libstdc++ and find it there. Python and TensorFlow do
+# not free at exit.
+with_asan() {
+  LD_PRELOAD="$("$CXX" -print-file-name=libasan.so) libstdc++.so.6" TF_ENABLE_ONEDNN_OPTS=0 \
+    ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 "$@"
 }

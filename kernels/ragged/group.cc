@@ -18,14 +18,12 @@ struct MergeRowsKernel : Kernel {
     const Splits rows =
         ReadSplits(call, Input(call, "splits"), ScalarInput(call, "items"), "the row splits");
     RaggedResult result(call, {}, 1);
-    const int64_t merged =
-        core::MergeRows(call, rows, ReadTargets(call, rows.rows), ScalarInput(call, "uniform_length"), result);
+    const int64_t merged = core::MergeRows(call, rows, ReadTargets(call, rows.rows),
+                                           ScalarInput(call, "uniform_length"), result);
     result.CheckFits(merged);
     result.Finish();
     *Data<int64_t>(call.Output(2, {})) = merged;
   }
-
-  
 };
 
 struct GroupKernel : Kernel {

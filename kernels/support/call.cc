@@ -171,7 +171,7 @@ void* Call::Stream() const { return on_gpu_ ? GpuStream(op_) : nullptr; }
 Kernel::Kernel(Construction* construction, const std::string& function)
     : OpKernel(construction),
       function_(CallerOf(*construction, function)),
-      on_gpu_(construction->device_type() == tf::DeviceType(tf::DEVICE_GPU)) {}
+      on_gpu_(RunsOnGpu(construction)) {}
 
 void Kernel::Compute(tf::OpKernelContext* op) {
   Call call(op, on_gpu_);

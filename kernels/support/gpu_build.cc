@@ -6,6 +6,10 @@
 
 namespace ragged_ext {
 
+bool RunsOnGpu(tensorflow::OpKernelConstruction* construction) {
+  return construction->device_type() == tensorflow::DeviceType(tensorflow::DEVICE_GPU);
+}
+
 #ifdef RAGGED_EXT_CUDA
 
 bool HasGpuKernels() { return true; }

@@ -8,6 +8,8 @@ namespace ragged_ext {
 
 bool HasGpuKernels();
 
+bool RunsOnGpu(tensorflow::OpKernelConstruction* construction);
+
 // The CUDA stream of a kernel that runs on a GPU.
 void* GpuStream(tensorflow::OpKernelContext* op);
 

@@ -5,11 +5,11 @@
 #include <type_traits>
 #include <utility>
 
-#include "kernels/support/call.h"
 #include "kernels/core/text/normalizer.h"
 #include "kernels/core/text/offset_map.h"
-#include "kernels/support/strings.h"
+#include "kernels/support/call.h"
 #include "kernels/support/offset_map_variant.h"
+#include "kernels/support/strings.h"
 #include "tensorflow/core/framework/variant_op_registry.h"
 
 namespace ragged_ext::text {

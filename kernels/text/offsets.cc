@@ -3,13 +3,13 @@
 #include <string>
 #include <vector>
 
-#include "kernels/support/call.h"
 #include "kernels/core/text/alignment.h"
 #include "kernels/core/text/offset_map.h"
 #include "kernels/core/text/pairing.h"
+#include "kernels/support/call.h"
+#include "kernels/support/offset_map_variant.h"
 #include "kernels/support/operands.h"
 #include "kernels/support/strings.h"
-#include "kernels/support/offset_map_variant.h"
 #include "ops/support/status.h"
 #include "ops/text/offsets.h"
 

@@ -1,8 +1,8 @@
 // The kernel that splits strings at white space.
 #include <limits>
 
-#include "kernels/support/call.h"
 #include "kernels/core/text/whitespace.h"
+#include "kernels/support/call.h"
 #include "kernels/support/strings.h"
 
 namespace ragged_ext::text {

@@ -27,7 +27,7 @@ REGISTER_OP("RaggedExt>MergeRows")
     .Output("merged_items: int64")
     .Attr("T: {int64}")
     .Attr("Tsplits: {int32, int64}")
-    
+
     .INFERRED("", InferMergeRows);
 
 // Gives a row for each target, with the indices of the items that have it.

@@ -1,4 +1,4 @@
-"""Reads device_main's timings, and prints them beside a device copy and PyTorch's equivalents."""
+"""Reads device_main's timings, and prints them beside a device copy, the peers and the targets."""
 
 import csv
 import statistics
@@ -9,11 +9,9 @@ try:
 except ImportError:
     torch = None
 
-SHAPES = {
-    "mean length 50": (2_000_000, 100, 0),
-    "mean length 2": (50_000_000, 4, 0),
-    "one huge row": (1_000, 4, 100_000_000),
-}
+#: The share of a device copy's bandwidth that the jobs bound by memory should reach.
+SHARES = {"mean length 50": 0.8, "mean length 1000": 0.8, "mean length 2": 0.6, "skewed": 0.6}
+BOUND_BY_MEMORY = ("tile", "concat", "broadcast", "sum", "softmax", "cumsum")
 
 
 def milliseconds(job):
@@ -59,7 +57,19 @@ def pytorch_times(rows, longest, huge):
         starts = spread(splits[:-1])
         return order[starts[order].argsort(stable=True)] - starts
 
+    def cumsum():
+        sums = values.cumsum(0)
+        return sums - spread(torch.nn.functional.pad(sums, (1, 0))[splits[:-1]])
+
+    table, ids = (
+        torch.rand(50_000, 32, device="cuda"),
+        torch.randint(50_000, [count], device="cuda"),
+    )
     jobs = {
+        "cumsum": cumsum,
+        "embedding_bag": lambda: torch.nn.functional.embedding_bag(
+            ids, table, splits[:-1], mode="sum"
+        ),
         "tile": join,
         "concat": join,
         "broadcast": lambda: spread(values[:rows]),
@@ -70,20 +80,38 @@ def pytorch_times(rows, longest, huge):
     return {name: milliseconds(job) for name, job in jobs.items()}
 
 
+def verdict(shape, job, share, ratio):
+    """The target, and whether it is met. `ratio` is None without a peer."""
+    if shape not in SHARES:
+        return "1x PyTorch", ratio and ratio >= 1
+    beats_peer = share >= 0.95 or (ratio and ratio >= 2)
+    if job in BOUND_BY_MEMORY:
+        return f"{SHARES[shape]:.0%}, and 2x", share >= SHARES[shape] and beats_peer
+    return "2x", beats_peer
+
+
 def main():
-    lines = list(csv.reader(sys.stdin))
     if torch is None:
         print("PyTorch is not installed, so it is left out.")
-    print(f"{'rows':16}{'job':11}{'ms':>9}{'GB/s':>8}{'of copy':>9}{'vs PyTorch':>12}")
-    for shape, job, time, moved in lines:
-        speed = float(moved) / float(time) / 1e6
+    print(f"{'rows':18}{'job':15}{'ms':>9}{'GB/s':>7}{'of copy':>9}{'vs peer':>9}  target")
+    for shape, job, *numbers in csv.reader(sys.stdin):
+        if job == "shape":
+            peers = pytorch_times(*map(int, numbers)) if torch else {}
+            continue
+        time, moved = map(float, numbers)
+        speed = moved / time / 1e6
         if job == "copy":
             copy_speed = speed
-            peer = pytorch_times(*SHAPES[shape]) if torch else {}
-        ratio = f"{peer[job] / float(time):.1f}x" if job in peer else ""
-        print(
-            f"{shape:16}{job:11}{float(time):9.3f}{speed:8.0f}{speed / copy_speed:9.0%}{ratio:>12}"
-        )
+        elif job.startswith("cub "):
+            if shape in SHARES:
+                peers[job[4:]] = min(time, peers.get(job[4:], time))
+        else:
+            share, ratio = speed / copy_speed, peers[job] / time if job in peers else None
+            target, met = verdict(shape, job, share, ratio)
+            print(
+                f"{shape:18}{job:15}{time:9.3f}{speed:7.0f}{share:9.0%}"
+                f"{f'{ratio:.1f}x' if ratio else '':>9}  {target}: {'met' if met else 'NOT met'}"
+            )
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <cstring>
 #include <functional>
-#include <memory>
+
 #include <thread>
 #include <vector>
 
@@ -16,10 +16,26 @@ namespace ragged_ext::testing {
 // A context that can also move data to and from its memory.
 class Device : public Context {
  public:
+  using Context::Context;
+
   virtual void Write(void* target, const void* source, size_t bytes) = 0;
   virtual void Read(void* target, const void* source, size_t bytes) = 0;
-  // Frees all scratch memory.
-  virtual void Release() = 0;
+  bool Deterministic() const override { return deterministic; }
+
+  void* ScratchBytes(int64_t bytes) override { return scratch_.emplace_back(Allocate(bytes)); }
+  void* LastingBytes(int64_t bytes) override { return lasting_.emplace_back(Allocate(bytes)); }
+  size_t ScratchBlocks() const override { return scratch_.size(); }
+  void FreeScratch(size_t kept) override {
+    for (; scratch_.size() > kept; scratch_.pop_back()) Free(scratch_.back());
+  }
+
+  // Frees all memory, as the end of an op does.
+  void Release() {
+    scratch_.insert(scratch_.end(), lasting_.begin(), lasting_.end());
+    lasting_.clear();
+    FreeScratch(0);
+    gpu_status = {};
+  }
 
   template <class T>
   T* Put(const std::vector<T>& host) {
@@ -27,16 +43,19 @@ class Device : public Context {
     if (!host.empty()) Write(copy, host.data(), host.size() * sizeof(T));
     return copy;
   }
+
+  bool deterministic = false;
+
+ private:
+  virtual void* Allocate(int64_t bytes) = 0;
+  virtual void Free(void* block) = 0;
+
+  std::vector<void*> scratch_, lasting_;
 };
 
 class HostDevice : public Device {
  public:
-  explicit HostDevice(int threads) : threads_(threads) {}
-
-  // Exact sizes let a sanitizer see a stray access, and the filling shows unwritten output.
-  void* ScratchBytes(int64_t bytes) override {
-    return std::memset(blocks_.emplace_back(new char[bytes]).get(), 0xcd, bytes);
-  }
+  HostDevice(Target target, int threads) : Device(target), threads_(threads) {}
 
   int Threads() const override { return threads_; }
 
@@ -57,11 +76,13 @@ class HostDevice : public Device {
   void Read(void* target, const void* source, size_t bytes) override {
     Write(target, source, bytes);
   }
-  void Release() override { blocks_.clear(); }
 
  private:
+  // Exact sizes let a sanitizer see a stray access, and the filling shows unwritten output.
+  void* Allocate(int64_t bytes) override { return std::memset(new char[bytes], 0xcd, bytes); }
+  void Free(void* block) override { delete[] static_cast<char*>(block); }
+
   int threads_;
-  std::vector<std::unique_ptr<char[]>> blocks_;
 };
 
 }  // namespace ragged_ext::testing

@@ -27,15 +27,17 @@ bool Leaves(int64_t expected, const std::vector<std::pair<std::string, std::stri
 }  // namespace
 
 int main() {
-  const bool nested = Leaves(700, {{"/proc/self/cgroup", "0::/pod/job"},
-                                   {"/sys/fs/cgroup/pod/job/memory.max", "max"},
-                                   {"/sys/fs/cgroup/pod/memory.max", "1000"},
-                                   {"/sys/fs/cgroup/pod/memory.current", "600"},
-                                   {"/sys/fs/cgroup/pod/memory.stat", "anon 300\nactive_file 100\ninactive_file 200"}});
+  const bool nested = Leaves(
+      700, {{"/proc/self/cgroup", "0::/pod/job"},
+            {"/sys/fs/cgroup/pod/job/memory.max", "max"},
+            {"/sys/fs/cgroup/pod/memory.max", "1000"},
+            {"/sys/fs/cgroup/pod/memory.current", "600"},
+            {"/sys/fs/cgroup/pod/memory.stat", "anon 300\nactive_file 100\ninactive_file 200"}});
   // A container sees its own group at the top of the mount, under the host's name for it.
-  const bool version_1 = Leaves(450, {{"/proc/self/cgroup", "5:cpu:/docker/a\n4:memory:/docker/a"},
-                                      {"/sys/fs/cgroup/memory/memory.limit_in_bytes", "1000"},
-                                      {"/sys/fs/cgroup/memory/memory.usage_in_bytes", "600"},
-                                      {"/sys/fs/cgroup/memory/memory.stat", "active_file 9\ntotal_active_file 50"}});
+  const bool version_1 =
+      Leaves(450, {{"/proc/self/cgroup", "5:cpu:/docker/a\n4:memory:/docker/a"},
+                   {"/sys/fs/cgroup/memory/memory.limit_in_bytes", "1000"},
+                   {"/sys/fs/cgroup/memory/memory.usage_in_bytes", "600"},
+                   {"/sys/fs/cgroup/memory/memory.stat", "active_file 9\ntotal_active_file 50"}});
   return !(nested && version_1);
 }

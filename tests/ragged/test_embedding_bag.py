@@ -172,6 +172,7 @@ def test_a_keras_weight_is_not_read_whole():
     assert "ReadVariableOp" not in {op.type for op in graph.get_operations()}
 
 
+@pytest.mark.large
 def test_a_variable_on_a_device_without_our_kernels():
     program = """
 import tensorflow as tf, tensorflow_ragged_ext as rx

@@ -93,6 +93,7 @@ def test_a_uniform_dimension_keeps_its_length(run):
     assert_equals(run(total, tf.range(4), tf.constant(2, tf.int64)), [[2, 4], [0, 0]])
 
 
+@pytest.mark.large
 def test_twenty_million_rows_keep_their_accuracy():
     ones = tf.RaggedTensor.from_uniform_row_length(tf.ones(20_000_000), 1)
     assert_equals(rx.reduce_mean(ones, 0), [1])

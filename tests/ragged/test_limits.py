@@ -45,8 +45,8 @@ def test_other_instruction_sets(isa):
         "-p",
         "no:cacheprovider",
         *files,
-        "-k",
-        "not (million or very_often or much_padding or device_without or every_copy)",
+        "-m",
+        "not large",
         RAGGED_EXT_ISA=isa,
         RAGGED_EXT_EXAMPLES="15",
     )

@@ -3,7 +3,7 @@ from hypothesis import given
 
 import tensorflow_ragged_ext as rx
 from tests.ragged import reference
-from tests.ragged.operands import IDS, ids_of, rows, words
+from tests.ragged.operands import ids_of, rows, words
 from tests.ragged.reference import at_depth
 from tests.ragged.tensors import (
     MOVED,
@@ -60,6 +60,7 @@ def test_pack(rng):
     assert (result.mask.dtype, result.segment_ids.dtype) == (tf.bool, tf.int32)
 
 
+@pytest.mark.large
 def test_the_gradient_of_much_padding():
     single = tf.RaggedTensor.from_uniform_row_length(tf.ones(40_000), 1)
     assert (

@@ -95,6 +95,7 @@ def test_half_types_round_as_tensorflow_does(dtype):
 
 
 @pytest.mark.parametrize("inner", [[], [3]])
+@pytest.mark.large
 def test_long_rows_keep_their_accuracy(inner):
     count = 3_000_000 if not inner else 500_000
     rows = tf.RaggedTensor.from_row_lengths(tf.fill([count + 3, *inner], 0.1), [1, count, 2])

@@ -108,6 +108,7 @@ def test_take_along_axis_by_column_is_numpys(rng):
 
 
 @pytest.mark.parametrize("dtype", [tf.float32, tf.bfloat16])
+@pytest.mark.large
 def test_the_gradient_of_an_item_that_is_taken_very_often(dtype):
     indices = tf.zeros([1, 2**24 + 2**22], tf.int32)
     gradient = gradient_at(lambda x: rx.take_along_axis(x, indices), tf.ones([1, 2], dtype))

@@ -65,6 +65,7 @@ def test_tiling_zero_times_gives_a_gradient_of_zeros():
 
 
 @pytest.mark.parametrize("multiples", [[1, 65], [64, 1], [4097, 3], [1, 5_000_001]])
+@pytest.mark.large
 def test_the_gradient_adds_up_every_copy(multiples):
     x = tf.range(1.0, 7)
     gradient = gradient_at(lambda x: flat(rx.tile(rows(x), multiples)) ** 2, x)

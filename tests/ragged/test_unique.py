@@ -45,6 +45,7 @@ def test_unique_at_every_row_length(kind):
 
 @pytest.mark.parametrize("different", [1, 1000, 10**6])
 @pytest.mark.parametrize("lengths", [[300_000], [5, 0, 400_000, 0, 140_000, 3]])
+@pytest.mark.large
 def test_unique_in_a_row_that_threads_share(different, lengths):
     rows = [np.random.default_rng(n).integers(different, size=n) for n in lengths]
     result = rx.unique(tf.RaggedTensor.from_row_lengths(np.concatenate(rows), lengths))

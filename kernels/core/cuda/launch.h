@@ -29,8 +29,6 @@ RX_BEGIN_TARGET
 constexpr int kWarpLanes = 32;
 constexpr int kBlockThreads = 256;
 constexpr int kBlockWarps = kBlockThreads / kWarpLanes;
-// Enough blocks to fill any GPU, for a kernel that works through a queue of unknown length.
-constexpr int64_t kQueueBlocks = 2048;
 
 // The error word holds the number of the check that failed, and below it the index of the fault.
 constexpr int kFaultIndexBits = 44;
@@ -45,6 +43,15 @@ inline void CheckCuda(cudaError_t error) {
 
 inline cudaStream_t StreamOf(Context& context) {
   return static_cast<cudaStream_t>(context.Stream());
+}
+
+// Enough blocks to fill the device, for a queue of at most `tasks` whose length only it knows.
+inline int64_t BlocksForQueue(int64_t tasks) {
+  constexpr int kBlocksPerMultiprocessor = 2048 / kBlockThreads;
+  int device = 0, multiprocessors = 0;
+  CheckCuda(cudaGetDevice(&device));
+  CheckCuda(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
+  return Min<int64_t>(tasks, multiprocessors * kBlocksPerMultiprocessor);
 }
 
 inline void FillBytes(Context& context, void* data, int byte, int64_t bytes) {

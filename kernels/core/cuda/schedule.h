@@ -145,7 +145,7 @@ struct QueuedChunks {
 // Runs job(team, chunk) on each chunk of the queue.
 template <class Job>
 void RunChunks(Context& context, const Schedule& schedule, const Job& job) {
-  LaunchBlocks(context, Min(schedule.capacity * schedule.column_blocks, kQueueBlocks),
+  LaunchBlocks(context, BlocksForQueue(schedule.capacity * schedule.column_blocks),
                QueuedChunks<Job>{schedule, job});
 }
 

@@ -123,9 +123,10 @@ __device__ void SortInBlock(const Order& order, int64_t start, int count, int wa
     }
     if (keeps_both) run *= 2;
   }
-  for (int i = threadIdx.x; i < Min(count, wanted); i += kBlockThreads)
+  // A thread reads only places that it will itself fill in the next call, so no barrier follows.
+  for (int i = threadIdx.x; i < Min(count, wanted); i += kBlockThreads) {
     emit(i, indices[i], keys[i]);
-  __syncthreads();
+  }
 }
 
 template <class Order>
@@ -153,20 +154,18 @@ void SortLongRows(Context& context, Splits rows, Order order, SortQueues queues,
         context, count,
         [=] __device__(int64_t i) { return DivideUp(rows.Length(long_rows[i]), kLongestInBlock); },
         stretches);
-    LaunchBlocks(
-        context, Min(kQueueBlocks, rows.items / kLongestInBlock + count), [=] __device__() {
-          for (int64_t stretch = blockIdx.x; stretch < stretches[count]; stretch += gridDim.x) {
-            const int64_t i = Splits{stretches, count}.RowOf(stretch),
-                          number = stretch - stretches[i];
-            const int64_t skipped = number * kLongestInBlock, at = splits[i] + number * queues.kept;
-            const int size = Min<int64_t>(rows.Length(long_rows[i]) - skipped, kLongestInBlock);
-            SortInBlock(order, rows[long_rows[i]] + skipped, size, queues.kept,
-                        [&](int rank, int index, Bits key) {
-                          keys[at + rank] = key;
-                          sources[at + rank] = i << 32 | (skipped + index);
-                        });
-          }
-        });
+    LaunchBlocks(context, BlocksForQueue(rows.items / kLongestInBlock + count), [=] __device__() {
+      for (int64_t stretch = blockIdx.x; stretch < stretches[count]; stretch += gridDim.x) {
+        const int64_t i = Splits{stretches, count}.RowOf(stretch), number = stretch - stretches[i];
+        const int64_t skipped = number * kLongestInBlock, at = splits[i] + number * queues.kept;
+        const int size = Min<int64_t>(rows.Length(long_rows[i]) - skipped, kLongestInBlock);
+        SortInBlock(order, rows[long_rows[i]] + skipped, size, queues.kept,
+                    [&](int rank, int index, Bits key) {
+                      keys[at + rank] = key;
+                      sources[at + rank] = i << 32 | (skipped + index);
+                    });
+      }
+    });
   }
   pairs.SortByLowBits(8 * sizeof(Bits));
   if (count > 1) {
@@ -199,7 +198,7 @@ void SortRows(Context& context, const Splits& splits, Keys key_of, bool descendi
     FillBytes(context, queues.counts, 0, SortQueues::kCounts * sizeof(int64_t));
   LaunchBlocks(context, DivideUp(rows.items, kBlockThreads),
                RankShortRows<OrderBits<Keys>>{IndexRows(context, rows, 1), order, queues, out});
-  LaunchBlocks(context, Min(most_block_rows, kQueueBlocks), [=] __device__() {
+  LaunchBlocks(context, BlocksForQueue(most_block_rows), [=] __device__() {
     for (int64_t i = blockIdx.x; i < queues.counts[SortQueues::kBlockRows]; i += gridDim.x) {
       const int64_t row = queues.block_rows[i], start = rows[row];
       SortInBlock(order, start, rows.Length(row), kept,

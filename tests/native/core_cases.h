@@ -1,7 +1,7 @@
-// Runs every function of an Engine on seeded inputs, and records what it gives. Two engines agree
-// if their records do. Values are small whole numbers, so most sums are exact in any order.
-#ifndef TESTS_NATIVE_ENGINE_CASES_H_
-#define TESTS_NATIVE_ENGINE_CASES_H_
+// Runs the core's functions on seeded inputs, and records what they give. Two back ends agree if
+// their records do. Values are small whole numbers, so most sums are exact in any order.
+#ifndef TESTS_NATIVE_CORE_CASES_H_
+#define TESTS_NATIVE_CORE_CASES_H_
 
 #include <algorithm>
 #include <cmath>
@@ -10,7 +10,19 @@
 #include <string>
 #include <vector>
 
-#include "kernels/core/engine.h"
+#include "kernels/core/ragged/concat.h"
+#include "kernels/core/ragged/cumsum.h"
+#include "kernels/core/ragged/embedding_bag.h"
+#include "kernels/core/ragged/group.h"
+#include "kernels/core/ragged/mask.h"
+#include "kernels/core/ragged/pack.h"
+#include "kernels/core/ragged/repeat.h"
+#include "kernels/core/ragged/softmax.h"
+#include "kernels/core/ragged/sort.h"
+#include "kernels/core/ragged/take.h"
+#include "kernels/core/ragged/tile.h"
+#include "kernels/core/ragged/unique.h"
+
 #include "tests/native/host_context.h"
 
 namespace ragged_ext::testing {
@@ -27,17 +39,15 @@ struct TypeInfo {
   int bytes;
 };
 
-class EngineCases : private Result {
+class CoreCases : private Result {
  public:
-  EngineCases(const Engine& engine, Device& device, const std::vector<int64_t>& lengths,
-              int64_t width)
-      : engine_(engine), device_(device), lengths_(lengths), width_(width) {}
+  CoreCases(Device& device, const std::vector<int64_t>& lengths, int64_t width)
+      : device_(device), lengths_(lengths), width_(width) {}
 
   std::vector<Record> Run(const TypeInfo& type) {
     type_ = type;
-    for (const auto group :
-         {&EngineCases::Structure, &EngineCases::Selections, &EngineCases::Arithmetic,
-          &EngineCases::Sorts, &EngineCases::Refusals}) {
+    for (const auto group : {&CoreCases::Structure, &CoreCases::Selections, &CoreCases::Arithmetic,
+                             &CoreCases::Sorts, &CoreCases::Groups, &CoreCases::Refusals}) {
       rows_ = {nullptr, Check(lengths_), width_};
       rows_.data = Values(rows_.splits.items * width_);
       (this->*group)();
@@ -70,8 +80,8 @@ class EngineCases : private Result {
   Splits Check(const std::vector<int64_t>& lengths) {
     std::vector<int32_t> splits = {0};
     for (const int64_t length : lengths) splits.push_back(splits.back() + length);
-    return engine_.check_splits(device_, {device_.Put(splits), false}, splits.size(), splits.back(),
-                                "splits");
+    return core::CheckSplits(device_, Indices{device_.Put(splits), false}, lengths.size(),
+                             splits.back(), "splits");
   }
 
   void* Out(int64_t count, int bytes) {
@@ -79,6 +89,9 @@ class EngineCases : private Result {
     return outputs_.back().first;
   }
   void* Out(int64_t count) { return Out(count, type_.bytes); }
+  Allocate Later(int64_t count) {
+    return [this, count] { return Out(count); };
+  }
 
   int64_t* NewSplits(int, int64_t rows) override { return static_cast<int64_t*>(Out(rows + 1, 8)); }
   void* NewValues(int64_t items) override { return Out(last_items_ = items, item_bytes_); }
@@ -86,6 +99,7 @@ class EngineCases : private Result {
 
   // Records the outputs made since the last call.
   void Save(const std::string& name, bool rounded = false) {
+    core::EndCall(device_);
     for (const auto& [data, bytes] : outputs_) {
       records_.push_back({name, std::vector<char>(bytes), rounded});
       if (bytes > 0) device_.Read(records_.back().bytes.data(), data, bytes);
@@ -117,38 +131,46 @@ class EngineCases : private Result {
   void Structure() {
     const int bytes = type_.bytes;
     const RaggedView view = Grouped(rows_);
-    for (const std::vector<int64_t>& multiples : {std::vector<int64_t>{2, 1, 3, 1}, {1, 2, 1, 2}}) {
+    for (const std::vector<int64_t>& multiples :
+         {std::vector<int64_t>{2, 1, 3, 1},
+          {1, 2, 1, 2},
+          {1, 1, view.levels[3].items < 2000 ? 70 : 1, 1}}) {
       const TileJob job{view, multiples, 2};
-      engine_.tile(device_, job, bytes, Ragged(width_ * multiples[3] * bytes));
+      core::Tile(device_, job, bytes, Ragged(width_ * multiples[3] * bytes));
       if (IsWideFloat()) {
         const void* tiled = outputs_.back().first;
-        engine_.tile_gradient(device_, job, type_.dtype, tiled, Out(rows_.splits.items * width_));
+        core::TileGradient(device_, job, type_.dtype, tiled, Out(rows_.splits.items * width_));
       }
       Save("tile");
     }
     const Splits one = Splits::Uniform(1, 1);
-    const RaggedView scalar{Values(1), {one, one, one, Splits::Uniform(1, width_)}, RaggedView::kOneElement};
+    const RaggedView scalar{
+        Values(1), {one, one, one, Splits::Uniform(1, width_)}, RaggedView::kOneElement};
     for (int axis = 0; axis <= 3; ++axis) {
       ConcatJob job{{view, axis < 3 ? Grouped(Other()) : view, view}, axis, 2};
       if (axis == 2) job.operands.push_back(scalar);
-      engine_.concat(device_, job, bytes, Ragged(width_ * (axis == 3 ? 3 : 1) * bytes));
+      while (axis == 2 && lengths_.size() < 100 && job.operands.size() < 40)
+        job.operands.push_back(Grouped(Other()));
+      core::Concat(device_, job, bytes, Ragged(width_ * (axis == 3 ? 3 : 1) * bytes));
       if (IsFloat()) {
         const void* joined = outputs_.back().first;
         std::vector<void*> outs;
         for (const RaggedView& operand : job.operands)
           outs.push_back(Out(operand.sharing ? 1 : operand.levels[3].items));
-        engine_.concat_gradient(device_, job, type_.dtype, joined, outs);
+        core::ConcatGradient(device_, job, type_.dtype, joined, outs);
       }
       Save("concat on axis " + std::to_string(axis));
     }
-    const Splits composed = engine_.compose(device_, view.levels[1], view.levels[2]);
-    engine_.write_splits(device_, composed, Out(composed.rows + 1, 4), false);
-    engine_.spread(device_, {Values(composed.rows * width_), composed, width_}, bytes,
-                   Out(composed.items * width_));
+    const Splits composed = core::Compose(device_, view.levels[1], view.levels[2]);
+    core::WriteSplits(device_, composed, Out(composed.rows + 1, 4), false);
+    core::Spread(device_, Rows{Values(composed.rows * width_), composed, width_}, bytes,
+                 Out(composed.items * width_));
     Save("spread");
-    const RowDifference difference = engine_.compare_rows(device_, rows_.splits, Other().splits);
-    SaveText("compare_rows",
-             Join(difference.row, " ", difference.left_length, " ", difference.right_length));
+    SaveRefusal("different rows", [&] {
+      core::CheckSameRows(
+          device_, rows_.splits, Other().splits,
+          [](int64_t row, int64_t left, int64_t right) { Fail(row, " ", left, " ", right); });
+    });
   }
 
   void Selections() {
@@ -161,26 +183,41 @@ class EngineCases : private Result {
         backward(device_, rows_, arguments..., type_.dtype, result, Out(items * width_));
       Save(name);
     };
-    resize("slice", engine_.slice, engine_.slice_gradient,
+    resize("slice", core::Slice, core::SliceGradient,
            OneOrEach{device_.Put(Draw(rows, -9, 9)), true},
            OneOrEach{device_.Put(Draw(1, -1, -1)), false});
-    resize("mask", engine_.mask, engine_.mask_gradient, device_.Put(Draw<uint8_t>(items, 0, 2)));
-    resize("repeat", engine_.repeat, engine_.repeat_gradient,
-           OneOrEach{device_.Put(Draw(items, 0, 3)), true});
-    resize("repeat all", engine_.repeat, engine_.repeat_gradient,
-           OneOrEach{device_.Put(Draw(1, 2, 5)), false});
+    resize("mask", core::Mask, core::MaskGradient, device_.Put(Draw<uint8_t>(items, 0, 2)));
+    resize("repeat", core::Repeat, core::RepeatGradient,
+           Repeats{device_.Put(Draw(items, 0, 3)), items, false});
+    resize("repeat all", core::Repeat, core::RepeatGradient,
+           Repeats{device_.Put(Draw(1, 2, 5)), 1, false});
     for (const bool per_column : {false, true}) {
       std::vector<int64_t> indices;
       for (const int64_t length : lengths_) {
         for (const int64_t i : Draw(length * (per_column ? width_ : 1), -length, length - 1))
           indices.push_back(i);
       }
-      const TakeJob job{rows_, {device_.Put(indices)}, rows_.splits, per_column};
-      engine_.take(device_, job, bytes, Out(items * width_));
-      if (IsWideFloat())
-        engine_.take_gradient(device_, job, type_.dtype, rows_.data, Out(items * width_));
-      Save("take");
+      TakeJob job{rows_, {device_.Put(indices)}, rows_.splits, per_column};
+      for (const bool with_default : {false, true}) {
+        if (with_default) {
+          job = {rows_,
+                 {device_.Put(Draw(indices.size(), -9, 9))},
+                 rows_.splits,
+                 per_column,
+                 TakeJob::kDefault,
+                 Values(width_)};
+        }
+        core::Take(device_, job, bytes, Later(items * width_));
+        device_.deterministic = with_default == per_column;
+        if (IsWideFloat())
+          core::TakeGradient(device_, job, false, type_.dtype, rows_.data, Out(items * width_));
+        Save("take");
+      }
     }
+    const int64_t taken = std::min<int64_t>(rows, 30);
+    core::TakeRows(device_, rows_, Indices{device_.Put(Draw(taken, 0, rows - 1))}, taken, bytes,
+                   Ragged(item_bytes));
+    Save("take rows");
     for (const bool left : {false, true}) {
       const int64_t length = rows > 100 ? 9 : 301;
       const PackJob job{{rows_, Other()},
@@ -193,8 +230,7 @@ class EngineCases : private Result {
                         left};
       void* values = Out(rows * length * width_);
       auto* mask = static_cast<uint8_t*>(Out(rows * length, 1));
-      engine_.pack(device_, job, bytes, values, mask,
-                   static_cast<uint32_t*>(Out(rows * length, 4)));
+      core::Pack(device_, job, bytes, values, mask, static_cast<uint32_t*>(Out(rows * length, 4)));
       Save("pack");
     }
   }
@@ -204,57 +240,85 @@ class EngineCases : private Result {
     const DType dtype = type_.dtype;
     const int64_t results = lengths_.size() * width_, items = rows_.splits.items;
     for (const bool flag : {false, true}) {
-      engine_.reduce(device_, rows_, dtype, flag ? Reduction::kMax : Reduction::kMin, nullptr,
-                     Out(results));
+      core::Reduce(device_, rows_, dtype, flag ? Reduction::kMax : Reduction::kMin, nullptr,
+                   Out(results));
       // Which of two equal zeros is the extreme may differ.
       Save("extreme", IsFloat());
-      engine_.find_extreme(device_, rows_, dtype, flag, static_cast<int64_t*>(Out(results, 8)));
+      core::FindExtreme(device_, rows_, dtype, flag, static_cast<int64_t*>(Out(results, 8)));
       Save("find_extreme");
-      engine_.cumsum(device_, rows_, dtype, flag, !flag, Out(items * width_));
+      core::Cumsum(device_, rows_, dtype, flag, !flag, Out(items * width_));
       Save("cumsum");
       if (!IsFloat()) continue;
-      engine_.reduce(device_, rows_, dtype, flag ? Reduction::kMean : Reduction::kVariance, nullptr,
-                     Out(results));
-      engine_.softmax(device_, rows_, dtype, flag, Out(items * width_));
-      engine_.divide_by_lengths(device_, {Values(results), rows_.splits, width_}, dtype,
-                                Out(results));
+      core::Reduce(device_, rows_, dtype, flag ? Reduction::kMean : Reduction::kVariance, nullptr,
+                   Out(results));
+      core::Softmax(device_, rows_, dtype, flag, Out(items * width_));
+      core::DivideByLengths(device_, Rows{Values(results), rows_.splits, width_}, dtype,
+                            Out(results));
       Save("mean, variance or softmax", true);
+      // With the logarithm, results of 0 keep every step exact.
+      const Rows given{flag ? device_.Put(std::vector<double>(items * width_)) : rows_.data,
+                       rows_.splits, width_};
+      core::SoftmaxGradient(device_, given, dtype, flag, Values(items * width_),
+                            Out(items * width_));
+      Save("softmax gradient", true);
     }
-    engine_.reduce(device_, rows_, dtype, Reduction::kSum, nullptr, Out(results));
+    core::Reduce(device_, rows_, dtype, Reduction::kSum, nullptr, Out(results));
     Save("sum");
     if (dtype == DType::kInt32) {  // Their sums are exact, in whatever order.
-      engine_.reduce(device_, rows_, dtype, Reduction::kIntegerMean, nullptr, Out(results, 8));
+      core::Reduce(device_, rows_, dtype, Reduction::kIntegerMean, nullptr, Out(results, 8));
       Save("integer mean");
     }
     for (const Combiner combiner :
          {Combiner::kSum, Combiner::kMean, Combiner::kSqrtN, Combiner::kMax}) {
       if (!IsFloat()) continue;
-      const BagJob job{Values(50 * width_),
-                       50,
+      const BagJob job{{{device_.Put(Draw(items, 0, 49))}, rows_.splits, 50},
+                       Values(50 * width_),
                        width_,
-                       {device_.Put(Draw(items, 0, 49))},
-                       rows_.splits,
                        combiner == Combiner::kSum ? nullptr : Values(items),
                        combiner};
-      engine_.embedding_bag(device_, job, dtype, Out(results));
+      core::EmbeddingBag(device_, job, dtype, Later(results));
       Save("embedding_bag", true);
     }
   }
 
   void Sorts() {
     auto* order = static_cast<int32_t*>(Out(rows_.splits.items * width_, 4));
-    engine_.argsort(device_, rows_, type_.dtype, false, order);
+    core::Argsort(device_, rows_, type_.dtype, false, order);
     Save("argsort");
-    engine_.top_k(device_, rows_, type_.dtype, 5, Ragged(4 * width_));
+    if (IsWideFloat()) {
+      const TakeJob job{rows_, {order, false}, rows_.splits, true, TakeJob::kImpossible};
+      core::TakeGradient(device_, job, true, type_.dtype, rows_.data,
+                         Out(rows_.splits.items * width_));
+      Save("the gradient of sort");
+    }
+    for (const int64_t k : {1, 5, 2000})
+      core::TopK(device_, rows_, type_.dtype, k, Ragged(4 * width_));
     Save("top_k");
-    engine_.unique(device_, rows_, type_.dtype, Ragged(4));
+    core::Unique(device_, rows_, type_.dtype, Ragged(4));
     Save("unique");
+  }
+
+  // These take no values, so one dtype's turn is enough.
+  void Groups() {
+    if (type_.dtype != DType::kFloat) return;
+    const int64_t items = rows_.splits.items;
+    const Targets targets{device_.Put(Draw(lengths_.size(), 0, 6)), 9};
+    const int64_t merged = core::MergeRows(device_, rows_.splits, targets, -1, Ragged(8));
+    core::Group(device_, Targets{static_cast<int64_t*>(outputs_.back().first), merged}, items,
+                Ragged(8));
+    Save("group");
+    for (const int64_t table_rows : {50, 5'000'000}) {
+      const Bags bags{{device_.Put(Draw(items, 0, 49))}, rows_.splits, table_rows};
+      core::DistinctIds(device_, bags, static_cast<int64_t*>(Out(items, 8)), Ragged(8));
+      Save("distinct ids");
+    }
   }
 
   template <class Call>
   void SaveRefusal(const char* name, const Call& call) {
     try {
       call();
+      core::EndCall(device_);
       SaveText(name, "accepted");
     } catch (const InvalidInput& error) {
       SaveText(name, error.what());
@@ -262,9 +326,10 @@ class EngineCases : private Result {
   }
 
   void Refusals() {
+    const void* three = Values(3);
+    const int64_t* outside = device_.Put(Draw(3, 7, 9));
     const int64_t items = rows_.splits.items;
-    for (const std::vector<int64_t>& bad : {std::vector<int64_t>{},
-                                            {1},
+    for (const std::vector<int64_t>& bad : {std::vector<int64_t>{1},
                                             {0},
                                             {0, 2, 1, 3},
                                             {0, -1, 3},
@@ -272,28 +337,31 @@ class EngineCases : private Result {
                                             {0, 4},
                                             {0, INT64_MAX, INT64_MIN, 3}}) {
       SaveRefusal("bad splits", [&] {
-        engine_.check_splits(device_, {device_.Put(bad)}, bad.size(), 3, "splits");
+        // What follows a failed check must stay in bounds, and must not hide its error.
+        const Rows rows{three, core::CheckSplits(device_, Indices{device_.Put(bad)}, bad.size() - 1,
+                                                 3, "splits")};
+        core::Spread(device_, rows, type_.bytes, Out(3));
+        if (IsFloat()) core::Softmax(device_, rows, type_.dtype, false, Out(3));
+        core::Take(device_, TakeJob{rows, {outside}, rows.splits, false}, type_.bytes, Later(3));
+        core::Unique(device_, rows, type_.dtype, Ragged(4));
       });
-    }
-    const int64_t* good = device_.Put(std::vector<int64_t>{0, 1, 3});
-    for (const std::vector<int32_t>& twin : {std::vector<int32_t>{0, 1, 3}, {1, 1, 3}, {0, 2, 3}}) {
-      const auto both = engine_.check_twins(device_, {good}, {device_.Put(twin), false}, 2, 3);
-      SaveText("twins", both ? std::to_string(both->longest) : "differ");
     }
     const int64_t* wild = device_.Put(Draw(items, -100, 100));
     SaveRefusal("bad index", [&] {
-      engine_.take(device_, {rows_, {wild}, rows_.splits, false}, type_.bytes, Out(items * width_));
+      core::Take(device_, TakeJob{rows_, {wild}, rows_.splits, false}, type_.bytes,
+                 Later(items * width_));
     });
     SaveRefusal("bad count", [&] {
-      engine_.repeat(device_, rows_, {wild, true}, type_.bytes, Ragged(width_ * type_.bytes));
+      core::Repeat(device_, rows_, Repeats{wild, items, false}, type_.bytes,
+                   Ragged(width_ * type_.bytes));
     });
     SaveRefusal("bad id", [&] {
-      engine_.embedding_bag(device_, {nullptr, 0, 1, {wild}, rows_.splits, nullptr, Combiner::kSum},
-                            type_.dtype, Out(lengths_.size()));
+      core::EmbeddingBag(device_,
+                         BagJob{{{wild}, rows_.splits, 0}, nullptr, 1, nullptr, Combiner::kSum},
+                         DType::kFloat, [&] { return Out(lengths_.size(), 4); });
     });
   }
 
-  const Engine& engine_;
   Device& device_;
   const std::vector<int64_t>& lengths_;
   const int64_t width_;
@@ -307,4 +375,4 @@ class EngineCases : private Result {
 
 }  // namespace ragged_ext::testing
 
-#endif  // TESTS_NATIVE_ENGINE_CASES_H_
+#endif  // TESTS_NATIVE_CORE_CASES_H_
