@@ -1,8 +1,9 @@
-"""Times the package beside its peers, and rewrites docs/performance.md and its chart."""
+"""Times the package beside its peers, prints the targets, and rewrites docs/performance.md."""
 
 import argparse
 import multiprocessing
 import os
+import re
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -37,8 +38,10 @@ def main() -> None:
     for only, threads in passes:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
             pool.submit(runner.run, only, threads, options).result()
+    measured = results.read(options.results)
+    print(report.against_targets([r for r in measured if re.search(options.only or "", r.title)]))
     if options.only is None:
-        report.write(results.read(options.results), ROOT / "docs/performance.md")
+        report.write(measured, ROOT / "docs/performance.md")
 
 
 if __name__ == "__main__":

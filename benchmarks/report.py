@@ -70,9 +70,6 @@ def _sections(results: list[Result]) -> dict[str, str]:
         return f"{result.seconds * 1e6:,.0f}"
 
     return {
-        "Targets: ragged ops": _markdown(targets.table(targets.RAGGED, results)),
-        "Targets: text": _markdown(targets.table(targets.TEXT, results)),
-        "Targets: pipelines and growth": _markdown(targets.table(targets.WHOLE, results)),
         "Ragged ops, eager": _grid(matching("ragged/.*/eager"), job, given),
         "Ragged ops, our microseconds": _grid(
             matching("ragged/[^,]*/(32|4,096|200,000) x .*/eager"), job, given, microseconds
@@ -115,6 +112,11 @@ def _draw(results: list[Result], path: Path) -> None:
         axes.xaxis.set_major_formatter(ticker.FormatStrFormatter("%g"))
         axes.xaxis.set_minor_formatter(ticker.NullFormatter())
     chart.savefig(path, dpi=90)
+
+
+def against_targets(results: list[Result]) -> str:
+    """A table of the targets that any of the results bear on."""
+    return _markdown(targets.table([*targets.RAGGED, *targets.TEXT, *targets.WHOLE], results))
 
 
 def write(results: list[Result], page: Path) -> None:

@@ -68,6 +68,13 @@ need_conda() {
   touch "$prefix/installed"
 }
 
+# probe KEY: one of the settings that pip_package/probe.py finds.
+probe() {
+  [ build/probe.json -nt .venv/test.installed ] ||
+    { mkdir -p build && RAGGED_EXT_CUDA=0 python pip_package/probe.py >build/probe.$$ && mv build/probe.$$ build/probe.json; }
+  python -c "import json; print(json.load(open('build/probe.json'))['$1'])"
+}
+
 # build_library FOLDER [PREFIX]: builds, and puts the library in PREFIX/tensorflow_ragged_ext.
 build_library() {
   cmake -S . -B "$1" -G Ninja -DPython_EXECUTABLE="$PWD/.venv/bin/python" --log-level=WARNING

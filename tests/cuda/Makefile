@@ -12,7 +12,7 @@ EMULATED := -Itests/cuda/emulator -fno-strict-aliasing
 CUDA := $(LAUNCHER) $(NVCC) -std=c++17 -O3 -DNDEBUG -I. -arch=$(ARCHITECTURE) -MMD -c \
   --extended-lambda --expt-relaxed-constexpr
 
-CPU := $(FAMILIES:%=$(OUT)/%_baseline.o) $(OUT)/isa.o $(OUT)/shapes.o
+CPU ?= $(FAMILIES:%=$(OUT)/%_baseline.o) $(OUT)/isa.o $(OUT)/shapes.o
 
 $(OUT)/host: $(CPU) $(FAMILIES:%=$(OUT)/%_emulated.o) $(OUT)/emulator.o $(OUT)/host_main.o
 	$(CXX) -fsanitize=address -pthread $^ -o $@

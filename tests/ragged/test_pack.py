@@ -1,3 +1,4 @@
+import pytest
 import tensorflow as tf
 from hypothesis import given
 
