@@ -124,18 +124,20 @@ cc_library(
     alwayslink = True,
 )
 
+GPU_UNITS = {family: UNIT for family in FAMILIES} | {"cub": "kernels/core/cuda/cub.cu"}
+
 [genrule(
-    name = family + "_gpu",
-    srcs = [UNIT] + CORE_HEADERS,
-    outs = [family + "_gpu.pic.o"],
-    cmd = "$(location @local_tensorflow//:nvcc) -I. -DRX_FAMILY={} -DRX_TARGET=gpu -x cu -c $(location {}) -o $@".format(family, UNIT),
+    name = name + "_gpu",
+    srcs = [source] + CORE_HEADERS,
+    outs = [name + "_gpu.pic.o"],
+    cmd = "$(location @local_tensorflow//:nvcc) -I. -DRX_FAMILY={} -DRX_TARGET=gpu -x cu -c $(location {}) -o $@".format(name, source),
     tags = ["manual"],
     tools = ["@local_tensorflow//:nvcc"],
-) for family in FAMILIES]
+) for name, source in GPU_UNITS.items()]
 
 cc_library(
     name = "ops_with_cuda",
-    srcs = [GPU_BUILD] + [family + "_gpu.pic.o" for family in FAMILIES],
+    srcs = [GPU_BUILD] + [name + "_gpu.pic.o" for name in GPU_UNITS],
     copts = GLUE_COPTS,
     local_defines = ["RAGGED_EXT_CUDA"],
     tags = ["manual"],

@@ -68,13 +68,17 @@ target_compile_options(_ops PRIVATE -O2)
 
 if(nvcc)
   message(STATUS "GPU kernels: ${nvcc}")
-  foreach(family ${families})
+  function(add_gpu_object name source)
     add_custom_command(
-      OUTPUT ${family}_gpu.o DEPFILE ${family}_gpu.d VERBATIM
-      COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${nvcc} ${nvcc_flags} -I${PROJECT_SOURCE_DIR}
-              -DRX_FAMILY=${family} -DRX_TARGET=gpu $ENV{CUDAFLAGS} -MD -MF ${family}_gpu.d
-              -x cu -c ${PROJECT_SOURCE_DIR}/kernels/core/unit.cc -o ${family}_gpu.o)
-    target_sources(_ops PRIVATE ${family}_gpu.o)
+      OUTPUT ${name}_gpu.o DEPFILE ${name}_gpu.d VERBATIM
+      COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${nvcc} ${nvcc_flags} ${ARGN} -I${PROJECT_SOURCE_DIR}
+              -DRX_TARGET=gpu -MD -MF ${name}_gpu.d
+              -x cu -c ${PROJECT_SOURCE_DIR}/kernels/core/${source} -o ${name}_gpu.o)
+    target_sources(_ops PRIVATE ${name}_gpu.o)
+  endfunction()
+  add_gpu_object(cub cuda/cub.cu)
+  foreach(family ${families})
+    add_gpu_object(${family} unit.cc -DRX_FAMILY=${family} $ENV{RAGGED_EXT_KERNEL_FLAGS})
   endforeach()
   set_property(SOURCE kernels/support/gpu_build.cc PROPERTY COMPILE_DEFINITIONS RAGGED_EXT_CUDA)
   # This comes before TensorFlow's library, which exports cuda* symbols of its own.

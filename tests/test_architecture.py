@@ -45,7 +45,9 @@ def imports():
 @pytest.mark.parametrize(("read", "layers"), [(includes, CPP_LAYERS), (imports, PYTHON_LAYERS)])
 def test_dependencies_point_one_way(read, layers):
     def place(name):
-        return next((i, part) for i, layer in enumerate(layers) for part in layer if name.startswith(part))
+        return next(
+            (i, part) for i, layer in enumerate(layers) for part in layer if name.startswith(part)
+        )
 
     uses = read()
     backward = [
@@ -69,4 +71,6 @@ def test_a_family_has_the_same_name_in_each_home():
 
     families = names("ops/ragged/*.cc")
     assert names("kernels/ragged/*.cc") == names("kernels/core/ragged/*.h") == families
-    assert families <= names("tensorflow_ragged_ext/_ragged/*.py") <= names("tests/ragged/test_*.py")
+    assert (
+        families <= names("tensorflow_ragged_ext/_ragged/*.py") <= names("tests/ragged/test_*.py")
+    )

@@ -40,6 +40,8 @@ def test_page(page, tmp_path, monkeypatch):
 def test_docstring(member, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = inspect.getdoc(member)
-    missing = [part for part in (">>>", "Args:", "Returns:", "Raises:") if part not in text]
+    missing = [
+        part for part in ("Examples:", ">>>", "Args:", "Returns:", "Raises:") if part not in text
+    ]
     assert not missing
     assert_examples_pass(text, member.__name__, {"rx": rx, "tf": tf, "keras": keras, "np": np})

@@ -17,8 +17,9 @@ from tensorflow_ragged_ext._keras.rows import AnyTensor, TensorLike, as_list, as
 class Tile(RaggedLayer):
     """Repeats the rows of each dimension, as `rx.tile` does. A Keras mask is tiled with them.
 
-    >>> rx.layers.Tile([1, 2])(tf.ragged.constant([[1, 2], [3]])).to_list()
-    [[1, 2, 1, 2], [3, 3]]
+    Examples:
+        >>> rx.layers.Tile([1, 2])(tf.ragged.constant([[1, 2], [3]])).to_list()
+        [[1, 2, 1, 2], [3, 3]]
 
     Args:
         multiples: How often to repeat along each dimension, the batch included.
@@ -50,9 +51,10 @@ class Concatenate(RaggedLayer):
     Keras masks are joined too, so masked items stay masked. Where features are joined, an item is
     masked if it is in every input that has a mask.
 
-    >>> rows = tf.ragged.constant([[7, 8], [9]])
-    >>> rx.layers.Concatenate(axis=1, prepend=1)([rows, rows]).to_list()
-    [[1, 7, 8, 7, 8], [1, 9, 9]]
+    Examples:
+        >>> rows = tf.ragged.constant([[7, 8], [9]])
+        >>> rx.layers.Concatenate(axis=1, prepend=1)([rows, rows]).to_list()
+        [[1, 7, 8, 7, 8], [1, 9, 9]]
 
     Args:
         axis: The axis to join along.

@@ -27,9 +27,10 @@ class EmbeddingBag(RowLayer):
     Call it with integer `ids` and, optionally, `weights` of the same shape. Items under a Keras
     mask of either are left out.
 
-    >>> layer = rx.layers.EmbeddingBag(10, 2, "sum", embeddings_initializer="ones")
-    >>> layer(tf.ragged.constant([[4, 7], []])).numpy().tolist()
-    [[2.0, 2.0], [0.0, 0.0]]
+    Examples:
+        >>> layer = rx.layers.EmbeddingBag(10, 2, "sum", embeddings_initializer="ones")
+        >>> layer(tf.ragged.constant([[4, 7], []])).numpy().tolist()
+        [[2.0, 2.0], [0.0, 0.0]]
 
     Args:
         input_dim: The number of ids.

@@ -24,13 +24,14 @@ def export_saved_model(
     - The signature `serving_default` takes and returns plain tensors. A ragged tensor `NAME` is
       `NAME_values` and `NAME_row_splits`; with several ragged axes, `NAME_row_splits_AXIS`.
 
-    >>> import keras, tempfile
-    >>> clicks = keras.Input([None], ragged=True, name="clicks")
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     rx.export_saved_model(keras.Model(clicks, rx.layers.Pool()(clicks)), folder)
-    ...     loaded = tf.saved_model.load(folder)
-    >>> loaded.serve(tf.ragged.constant([[1.0, 3.0], [5.0]])).numpy().tolist()
-    [2.0, 5.0]
+    Examples:
+        >>> import keras, tempfile
+        >>> clicks = keras.Input([None], ragged=True, name="clicks")
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     rx.export_saved_model(keras.Model(clicks, rx.layers.Pool()(clicks)), folder)
+        ...     loaded = tf.saved_model.load(folder)
+        >>> loaded.serve(tf.ragged.constant([[1.0, 3.0], [5.0]])).numpy().tolist()
+        [2.0, 5.0]
 
     Args:
         model: A Keras model, under the TensorFlow back end.

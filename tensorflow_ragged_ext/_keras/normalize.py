@@ -25,8 +25,9 @@ class _TextLayer(RaggedLayer):
 class NormalizeText(_TextLayer):
     """Normalizes each string, as `rx.normalize_utf8` does. A Keras mask passes through.
 
-    >>> rx.layers.NormalizeText(strip_accents=True)(tf.constant(["ﬁancé"])).numpy().tolist()
-    [b'fiance']
+    Examples:
+        >>> rx.layers.NormalizeText(strip_accents=True)(tf.constant(["ﬁancé"])).numpy().tolist()
+        [b'fiance']
 
     Args:
         normalization_form: NFC, NFD, NFKC, NFKD or NFKC_CF, in any letter case.
@@ -59,8 +60,9 @@ class NormalizeText(_TextLayer):
 class CaseFold(_TextLayer):
     """Folds the case of each string, as `rx.case_fold_utf8` does. A Keras mask passes through.
 
-    >>> rx.layers.CaseFold()(tf.constant(["Straße"])).numpy().tolist()
-    [b'strasse']
+    Examples:
+        >>> rx.layers.CaseFold()(tf.constant(["Straße"])).numpy().tolist()
+        [b'strasse']
 
     Args:
         **kwargs: The arguments of every Keras layer, such as `name`.

@@ -23,9 +23,10 @@ class Pack(RowLayer):
 
     Items under a Keras mask are left out, and `values` then has `mask` as its Keras mask.
 
-    >>> rx.layers.Pack(4, start=1, end=2)(tf.ragged.constant([[5, 6, 7], [9]])).values.numpy()
-    array([[1, 5, 6, 2],
-           [1, 9, 2, 0]], dtype=int32)
+    Examples:
+        >>> rx.layers.Pack(4, start=1, end=2)(tf.ragged.constant([[5, 6, 7], [9]])).values.numpy()
+        array([[1, 5, 6, 2],
+               [1, 9, 2, 0]], dtype=int32)
 
     Args:
         length: The length of each row of the result.

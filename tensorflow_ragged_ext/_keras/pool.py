@@ -24,8 +24,9 @@ from tensorflow_ragged_ext._keras.rows import (
 class Pool(RowLayer):
     """Reduces each row to one item. Items under a Keras mask are left out.
 
-    >>> rx.layers.Pool("mean")(tf.ragged.constant([[1.0, 3.0], []])).numpy().tolist()
-    [2.0, 0.0]
+    Examples:
+        >>> rx.layers.Pool("mean")(tf.ragged.constant([[1.0, 3.0], []])).numpy().tolist()
+        [2.0, 0.0]
 
     Args:
         combiner: "sum", "mean", "max", "min", or "sqrtn": the sum over the root of the count.

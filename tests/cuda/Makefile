@@ -14,10 +14,10 @@ CUDA := $(LAUNCHER) $(NVCC) -std=c++17 -O3 -DNDEBUG -I. -arch=$(ARCHITECTURE) -M
 
 CPU ?= $(FAMILIES:%=$(OUT)/%_baseline.o) $(OUT)/isa.o $(OUT)/shapes.o
 
-$(OUT)/host: $(CPU) $(FAMILIES:%=$(OUT)/%_emulated.o) $(OUT)/emulator.o $(OUT)/host_main.o
+$(OUT)/host: $(CPU) $(FAMILIES:%=$(OUT)/%_emulated.o) $(OUT)/emulator.o $(OUT)/cub.o $(OUT)/host_main.o
 	$(CXX) -fsanitize=address -pthread $^ -o $@
 
-$(OUT)/device: $(CPU) $(FAMILIES:%=$(OUT)/%_gpu.o) $(OUT)/device_main.o $(OUT)/cub_peers.o
+$(OUT)/device: $(CPU) $(FAMILIES:%=$(OUT)/%_gpu.o) $(OUT)/cub_gpu.o $(OUT)/device_main.o $(OUT)/cub_peers.o
 	$(NVCC) -arch=$(ARCHITECTURE) $^ -o $@
 
 $(OUT)/%_baseline.o: kernels/core/ragged/%.h
@@ -32,7 +32,10 @@ $(OUT)/%_gpu.o: kernels/core/ragged/%.h
 $(OUT)/isa.o $(OUT)/shapes.o: $(OUT)/%.o: kernels/core/%.cc
 	$(COMPILE) $< -o $@
 
-$(OUT)/emulator.o: tests/cuda/emulator/emulator.cc
+$(OUT)/cub_gpu.o: kernels/core/cuda/cub.cu
+	$(CUDA) -DRX_TARGET=gpu $< -o $@
+
+$(OUT)/emulator.o $(OUT)/cub.o: $(OUT)/%.o: tests/cuda/emulator/%.cc
 	$(COMPILE) $(EMULATED) -O2 $< -o $@
 
 $(OUT)/host_main.o: tests/cuda/host_main.cc

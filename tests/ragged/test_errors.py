@@ -236,6 +236,7 @@ def test_splits_that_differ_from_another_operands_in_one_place(splits, message, 
         (lambda: rx.pack(two(), 2**50), "pack: the result needs"),
     ],
 )
+@pytest.mark.large
 def test_sizes_that_cannot_be(call, message):
     with tf.device("CPU"), pytest.raises(tf.errors.OpError, match=message):
         call()

@@ -3,22 +3,13 @@
 #ifndef KERNELS_CORE_CUDA_SCAN_H_
 #define KERNELS_CORE_CUDA_SCAN_H_
 
-#include <cub/device/device_scan.cuh>
-
 #include <cstdint>
 
+#include "kernels/core/cuda/cub.h"
 #include "kernels/core/cuda/reduce.h"
 #include "kernels/core/operands.h"
 
 RX_BEGIN_TARGET
-
-inline void InclusiveSum(Context& context, int64_t* data, int64_t count) {
-  // Unsigned, since the data is arbitrary after a failed check.
-  auto* words = reinterpret_cast<uint64_t*>(data);
-  RunCub(context, [&](void* memory, size_t& bytes) {
-    return cub::DeviceScan::InclusiveSum(memory, bytes, words, words, count, StreamOf(context));
-  });
-}
 
 // Writes the splits of `rows` rows. length(row) may read splits[row + 1].
 template <class Length>

@@ -140,9 +140,9 @@ void SortLongRows(Context& context, Splits rows, Order order, SortQueues queues,
       [=] __device__(int64_t i) { return queues.Candidates(rows.Length(long_rows[i])); }, splits);
   const Splits gathered{splits, count, candidates, candidates};
   Pairs<Bits> pairs(context, candidates);
-  Bits* keys = pairs.keys();
+  Bits* keys = pairs.keys;
   // Each holds the row's number among the long ones, and below that the item's index in the row.
-  int64_t* sources = pairs.values();
+  int64_t* sources = pairs.values;
   if (queues.kept == kLongestInBlock) {
     ForEachItem(context, gathered, [=] __device__(int64_t i, int64_t at) {
       keys[at] = order(rows[long_rows[i]] + at - splits[i]);
@@ -167,13 +167,13 @@ void SortLongRows(Context& context, Splits rows, Order order, SortQueues queues,
       }
     });
   }
-  pairs.SortByLowBits(8 * sizeof(Bits));
+  SortByLowBits(context, pairs, 8 * sizeof(Bits));
   if (count > 1) {
-    keys = pairs.keys(), sources = pairs.values();
+    keys = pairs.keys, sources = pairs.values;
     Launch(context, candidates, [=] __device__(int64_t at) { keys[at] = sources[at] >> 32; });
-    pairs.SortByLowBits(BitsBelow(count));
+    SortByLowBits(context, pairs, BitsBelow(count));
   }
-  sources = pairs.values();
+  sources = pairs.values;
   Launch(context, candidates, [=] __device__(int64_t at) {
     const int64_t i = sources[at] >> 32, rank = at - splits[i];
     if (rank < wanted) out[rows[long_rows[i]] + rank] = static_cast<int32_t>(sources[at]);
