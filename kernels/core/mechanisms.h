@@ -21,6 +21,8 @@
 //   ScatterAdd(rows, width, terms, target_of, distinct, out, count)
 //       adds each term to out[target_of(row, item, column)], unless that is negative. Rows share
 //       no target, and with `distinct` no terms do.
+//   ScatterItems(rows, width, row_items, factor, targets, out, count)
+//       out[t] is the sum of factor(row, item) * row_items[row] over the items whose target is t
 //
 // Scan (scan.h).
 //   PrefixSum(count, length, splits)          the splits of rows with these lengths
@@ -35,7 +37,7 @@
 //                                                     that one
 //
 // For the bookkeeping between those there are plain loops (loops.h): ForEach, ForEachItem and
-// ForEachRun, with AtomicMax, and Upload for a table of the host's.
+// ForEachRun, with AtomicMax and SetFlag, and Upload for a table of the host's.
 #ifndef KERNELS_CORE_MECHANISMS_H_
 #define KERNELS_CORE_MECHANISMS_H_
 

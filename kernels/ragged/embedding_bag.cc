@@ -43,12 +43,37 @@ struct EmbeddingBagKernel : AxisKernel {
   Combiner combiner;
 };
 
+int64_t TableRows(const Call& call) {
+  const int64_t rows = ScalarInput(call, "table_rows");
+  if (rows < 0) Fail("params cannot have ", rows, " rows");
+  return rows;
+}
+
+struct BagGradientKernel : EmbeddingBagKernel {
+  using EmbeddingBagKernel::EmbeddingBagKernel;
+
+  void Run(Call& call, const AxisInput& ids) const override {
+    const tf::Tensor& gradient = call.Input(0);
+    const Tensors weights = Inputs(call, "weights");
+    const tf::DataType dtype = gradient.dtype();
+    if (combiner == Combiner::kMax || tf::DataTypeSize(dtype) < 4 ||
+        (!weights.empty() && weights[0]->dtype() != dtype)) {
+      Fail("this gradient is for sums, in float32 or float64");
+    }
+    const Dims item = BagGradientItem(DimsOf(gradient), ids.shape, DimsOf(weights));
+    const BagJob job{BagsOf(ids, TableRows(call)), gradient.data(), Product(item),
+                     weights.empty() ? nullptr : weights[0]->data(), combiner};
+    core::EmbeddingBagGradient(call, job, DTypeOf(dtype), [&] {
+      return call.Output(0, Chain({job.bags.table_rows}, item)).data();
+    });
+  }
+};
+
 struct DistinctIdsKernel : AxisKernel {
   using AxisKernel::AxisKernel;
 
   void Run(Call& call, const AxisInput& ids) const override {
-    const int64_t table_rows = ScalarInput(call, "table_rows");
-    if (table_rows < 0) Fail("params cannot have ", table_rows, " rows");
+    const int64_t table_rows = TableRows(call);
     BagDims({table_rows}, ids.shape, {});
     RaggedResult distinct(call, {}, 0);
     core::DistinctIds(call, BagsOf(ids, table_rows),
@@ -59,6 +84,7 @@ struct DistinctIdsKernel : AxisKernel {
 
 RX_KERNEL(EmbeddingBagKernel, "EmbeddingBag");
 RX_KERNEL(EmbeddingBagKernel, "VariableEmbeddingBag", "params");
+RX_KERNEL(BagGradientKernel, "EmbeddingBagGrad", "table_rows");
 RX_KERNEL(DistinctIdsKernel, "DistinctIds", "table_rows");
 
 }  // namespace

@@ -28,6 +28,11 @@ void InferVariableBag(const Inference& op) {
   }
 }
 
+void InferBagGradient(const Inference& op) {
+  const Dims item = BagGradientItem(op.Input("gradient"), AxisOf(op), op.List("weights"));
+  op.SetOutput(0, Chain({op.Size(1)}, item));
+}
+
 void InferDistinctIds(const Inference& op) {
   op.SetOutput(0, {kUnknown});
   op.SetOutput(1, AxisOf(op).values);
@@ -44,6 +49,12 @@ REGISTER_OP("RaggedExt>EmbeddingBag")
 REGISTER_OP("RaggedExt>VariableEmbeddingBag")
     .Input("params: resource")
     .BAG_ARGUMENTS.INFERRED("embedding_bag", InferVariableBag);
+
+// The dense gradient of a table, for any combiner but 'max'.
+REGISTER_OP("RaggedExt>EmbeddingBagGrad")
+    .Input("gradient: T")
+    .Input("table_rows: int64")
+    .BAG_ARGUMENTS.INFERRED("embedding_bag", InferBagGradient);
 
 // The rows of a table that the ids name, each once, and each id's index among those.
 REGISTER_OP("RaggedExt>DistinctIds")

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import tensorflow as tf
 from tensorflow.python.autograph.impl import api as autograph
-from tensorflow.python.eager import forwardprop_util, record
+from tensorflow.python.eager import forwardprop_util, record, tape
 from tensorflow.python.framework.auto_control_deps_utils import register_read_only_resource_op
 
 __all__ = ["register_read_only_resource_op"]
@@ -71,9 +71,16 @@ def attributes(op: tf.Operation, *names: str) -> dict[str, Any]:
     return {name: recorded[2 * recorded[::2].index(name) + 1] for name in names}
 
 
-def nothing_is_recorded() -> bool:
-    """Whether ops run at once, with no tape or forward accumulator to differentiate them later."""
-    return bool(tf.executing_eagerly() and not record.could_possibly_record())
+def watched_handle(variable: tf.Variable) -> tf.Tensor:
+    """Returns the variable's handle, telling gradient tapes that it is read."""
+    if variable.trainable:
+        tape.variable_accessed(variable)
+    return variable.handle
+
+
+def is_recorded() -> bool:
+    """Whether a tape or a forward accumulator may differentiate what runs now."""
+    return bool(record.could_possibly_record())
 
 
 def in_forward_mode(tensors: list[tf.Tensor]) -> bool:

@@ -11,18 +11,18 @@ from tensorflow_ragged_ext._core.gradients import Gradients, leading, text_attri
 from tensorflow_ragged_ext._core.internals import (
     attributes,
     in_forward_mode,
-    nothing_is_recorded,
+    is_recorded,
     register_read_only_resource_op,
     repack,
     static_shape,
     unpack,
+    watched_handle,
 )
 from tensorflow_ragged_ext._core.library import ops
 from tensorflow_ragged_ext._core.sizes import (
     chain,
     flatten,
     length_of,
-    numbers_below,
     product,
     reshape,
     sizes_of,
@@ -114,8 +114,8 @@ def _pool(
         ids, *splits = ops.mask(ids, *splits, keep, _FUNCTION)
     op, params = ops.embedding_bag, table.shards[0]
     options: dict[str, Any] = {"name": name}
-    if len(table.shards) == 1 and _can_read_in_place(params):
-        op, params = ops.variable_embedding_bag, params.handle
+    if len(table.shards) == 1 and _can_read_in_place(params, bool(weights) or combiner == "max"):
+        op, params = ops.variable_embedding_bag, watched_handle(params)
     elif len(table.shards) > 1 or isinstance(params, tf.Variable):
         # A copy of the rows in use keeps them for the gradient, whatever happens to the variable.
         distinct, ids = ops.distinct_ids(ids, splits, table.shard_ends()[-1], axis)
@@ -126,12 +126,14 @@ def _pool(
     return rows.reduced(op(params, ids, splits, weights, table.dtype, combiner, axis, **options))
 
 
-def _can_read_in_place(params: Any) -> bool:
+def _can_read_in_place(params: Any, gradient_needs_rows: bool) -> bool:
+    """Never in a graph, which may be frozen, or loaded where its variables have no kernel."""
     return (
         isinstance(params, tf.Variable)
-        and nothing_is_recorded()
+        and tf.executing_eagerly()
         and not isinstance(params, tf.distribute.DistributedValues)
         and params.device == "/job:localhost/replica:0/task:0/device:CPU:0"
+        and not (is_recorded() and (gradient_needs_rows or in_forward_mode([params.handle])))
     )
 
 
@@ -180,9 +182,9 @@ def _pool_columns(
 class _Bags(OpRows):
     """An op's ids and weights as flat rows, with its floats in at least float32."""
 
-    def __init__(self, op: tf.Operation) -> None:
-        super().__init__(op, first=1)
-        self.op, self.combiner = op, text_attribute(op, "combiner")
+    def __init__(self, op: tf.Operation, first: int) -> None:
+        super().__init__(op, first)
+        self.combiner = text_attribute(op, "combiner")
         self.weights = widened(flatten(op.inputs[-1])) if op.get_attr("Tweights") else None
         if not self.splits:
             sizes = sizes_of(self.values)
@@ -192,21 +194,46 @@ class _Bags(OpRows):
     def weigh(self, terms: tf.Tensor) -> tf.Tensor:
         return terms if self.weights is None else terms * with_rank_of(self.weights, terms)
 
-    def embeddings(self) -> tf.Tensor:
-        params = self.op.inputs[0]
-        if params.dtype != tf.resource:
-            return widened(ops.take(params, [], self.values, [], []))
-        with tf.control_dependencies([_assert_unchanged(self.op)]):
-            dtype = self.op.outputs[0].dtype
-            return widened(
-                tf.raw_ops.ResourceGather(resource=params, indices=self.values, dtype=dtype)
-            )
+    def by_row(self, gradient: tf.Tensor, embeddings: tf.Tensor) -> tf.Tensor:
+        """The gradient of the pooled rows, with one dimension for all rows."""
+        return reshape(gradient, chain([length_of(self.splits[0]) - 1], sizes_of(embeddings)[1:]))
 
-    def weight_totals(self, dtype: tf.DType) -> tf.Tensor:
-        """Each row's sum of its weights, or for "sqrtn" of their squares."""
-        if self.weights is None:
-            return tf.cast(self.splits[0][1:] - self.splits[0][:-1], dtype)
-        return self.sum(self.weights if self.combiner == "mean" else tf.square(self.weights))
+    def chosen_terms(self, gradient: tf.Tensor, embeddings: tf.Tensor) -> tf.Tensor:
+        """For "max", each item's share of its row's gradient."""
+        products = self.weigh(embeddings)
+        chosen = tf.equal(products, self.spread(self.sum(products, "reduce_max")))
+        return self.share(self.by_row(gradient, embeddings), chosen)
+
+    def weights_gradient(self, gradient: tf.Tensor, embeddings: tf.Tensor) -> tf.Tensor:
+        if self.combiner == "max":
+            terms = self.chosen_terms(gradient, embeddings)
+        else:
+            terms = self.spread(self.by_row(gradient, embeddings))
+        sizes = sizes_of(terms)
+        products = reshape(terms * embeddings, chain([product(sizes[:1]), product(sizes[1:])]))
+        change = ops.reduce(products, [], [], "reduce_sum", 1)
+        if self.combiner in ("sum", "max"):
+            return change
+        # A weight also changes its row's divisor.
+        is_mean = self.combiner == "mean"
+        totals = self.sum(self.weights if is_mean else tf.square(self.weights))
+        shared = self.spread(tf.math.divide_no_nan(self.sum(self.weigh(change)), totals))
+        divisors = (
+            totals if is_mean else tf.where(totals > 0, tf.sqrt(tf.where(totals > 0, totals, 1)), 0)
+        )
+        return tf.math.divide_no_nan(
+            change - (shared if is_mean else self.weigh(shared)), self.spread(divisors)
+        )
+
+
+def _embeddings(op: tf.Operation, ids: tf.Tensor) -> tf.Tensor:
+    params = op.inputs[0]
+    if params.dtype != tf.resource:
+        return widened(ops.take(params, [], ids, [], []))
+    with tf.control_dependencies([_assert_unchanged(op)]):
+        return widened(
+            tf.raw_ops.ResourceGather(resource=params, indices=ids, dtype=op.outputs[0].dtype)
+        )
 
 
 def _assert_unchanged(op: tf.Operation) -> Any:
@@ -225,69 +252,63 @@ def _assert_unchanged(op: tf.Operation) -> Any:
 @tf.RegisterGradient("RaggedExt>VariableEmbeddingBag")
 @tf.RegisterGradient("RaggedExt>EmbeddingBag")
 def _embedding_bag(op: tf.Operation, gradient: Any) -> Gradients:
-    bags, params, dtype = _Bags(op), op.inputs[0], op.outputs[0].dtype
-    in_variable = params.dtype == tf.resource
+    rows, combiner = OpRows(op, first=1), text_attribute(op, "combiner")
+    params, dtype, gradient = (
+        op.inputs[0],
+        op.outputs[0].dtype,
+        widened(tf.convert_to_tensor(gradient)),
+    )
+    weights = [widened(each) for each in list(op.inputs)[2 + len(rows.splits) :]]
+    in_variable = params.dtype is tf.resource
     shape = (
         tf.raw_ops.VariableShape(input=params, out_type=tf.int64)
         if in_variable
         else sizes_of(params)
     )
-    row_count = length_of(bags.splits[0]) - 1
-    gradient = widened(reshape(tf.convert_to_tensor(gradient), chain([row_count], shape[1:])))
-    totals = terms = None
-    if bags.combiner in ("mean", "sqrtn"):
-        divisor = totals = bags.weight_totals(gradient.dtype)
-        if bags.combiner == "sqrtn":
-            divisor = tf.where(totals > 0, tf.sqrt(tf.where(totals > 0, totals, 1)), 0)
-        gradient = tf.raw_ops.DivNoNan(x=gradient, y=with_rank_of(divisor, gradient))
-    if bags.combiner == "max":
-        products = bags.weigh(bags.embeddings())
-        terms = bags.share(
-            gradient, tf.equal(products, bags.spread(bags.sum(products, "reduce_max")))
-        )
-
-    distinct, numbers, count = None, cast(bags.values, tf.int64), product(shape[:1])
+    if in_variable and tf.executing_eagerly():
+        shape = shape.numpy()
+    distinct, numbers, count = None, rows.values, product(shape[:1])
     if in_variable or not op.get_attr("dense_gradient"):
-        distinct, numbers = ops.distinct_ids(bags.values, bags.splits, count)
+        distinct, numbers = ops.distinct_ids(numbers, rows.splits, count, rows.axis)
         count = length_of(distinct)
-    slices = cast(_sum_by_id(bags, numbers, count, gradient, terms), dtype)
-    # The shape is int32, as tf.cond expects.
-    gradients = leading(
-        op,
-        slices
-        if distinct is None
-        else tf.IndexedSlices(slices, distinct, tf.cast(shape, tf.int32)),
-    )
-    if bags.weights is not None and wants_last(op):
-        change = _weights_gradient(bags, bags.spread(gradient) if terms is None else terms, totals)
+    wants_weights = bool(weights) and wants_last(op)
+    if combiner == "max" or wants_weights:
+        bags = _Bags(op, first=1)
+        embeddings = _embeddings(op, bags.values)
+    if combiner == "max":
+        terms = bags.weigh(bags.chosen_terms(gradient, embeddings))
+        like = tf.zeros(chain([count], shape[1:]), tf.bool)
+        slices = ops.take_grad(like, [], flatten(numbers), [], terms)
+    else:
+        slices = ops.embedding_bag_grad(
+            gradient, count, numbers, rows.splits, weights, combiner, rows.axis
+        )
+    gradients = leading(op, cast(slices, dtype))
+    if distinct is not None:
+        # The shape is int32, as tf.cond expects.
+        shape = (
+            tf.cast(shape, tf.int32)
+            if isinstance(shape, tf.Tensor)
+            else tf.constant(shape, tf.int32)
+        )
+        gradients[0] = tf.IndexedSlices(gradients[0], distinct, shape)
+    if wants_weights:
+        change = bags.weights_gradient(gradient, embeddings)
         gradients[-1] = cast(reshape(change, sizes_of(op.inputs[-1])), dtype)
     return gradients
 
 
-def _sum_by_id(
-    bags: _Bags, numbers: tf.Tensor, count: Any, gradient: tf.Tensor, terms: tf.Tensor | None
-) -> tf.Tensor:
-    """Without `terms` for each item, this is a bag again: of the rows' gradients, for each id."""
-    order, splits = ops.group(numbers, count, _FUNCTION)
-
-    def in_order(of_items: tf.Tensor) -> tf.Tensor:
-        return ops.take(of_items, [], order, [], [])
-
-    if terms is not None:
-        return ops.reduce(in_order(bags.weigh(terms)), [splits], [], "reduce_sum")
-    rows = in_order(bags.spread(numbers_below(length_of(gradient))))
-    weights = [] if bags.weights is None else [in_order(bags.weights)]
-    return ops.embedding_bag(
-        gradient, rows, [splits], weights, gradient.dtype, "sum", dense_gradient=True
+@tf.RegisterGradient("RaggedExt>EmbeddingBagGrad")
+def _embedding_bag_grad(op: tf.Operation, upstream: Any) -> Gradients:
+    """The op is the adjoint of a bag, so its derivatives are those of a bag of `upstream`."""
+    rows, table = OpRows(op, first=2), tf.convert_to_tensor(upstream)
+    weights, options = list(op.inputs)[3 + len(rows.splits) :], attributes(op, "combiner", "axis")
+    pooled = ops.embedding_bag(
+        table, rows.values, rows.splits, weights, table.dtype, dense_gradient=True, **options
     )
-
-
-def _weights_gradient(bags: _Bags, terms: tf.Tensor, totals: tf.Tensor | None) -> tf.Tensor:
-    sizes = sizes_of(terms)
-    products = reshape(terms * bags.embeddings(), chain(sizes[:1], [product(sizes[1:])]))
-    change = ops.reduce(products, [], [], "reduce_sum", 1)
-    if totals is None:
-        return change
-    # A weight also changes its row's divisor.
-    shared = bags.spread(tf.raw_ops.DivNoNan(x=bags.sum(bags.weigh(change)), y=totals))
-    return change - (shared if bags.combiner == "mean" else bags.weigh(shared))
+    gradients = leading(op, pooled)
+    if weights:
+        bags = _Bags(op, first=2)
+        change = bags.weights_gradient(op.inputs[0], ops.take(table, [], bags.values, [], []))
+        gradients[-1] = reshape(change, sizes_of(weights[0]))
+    return gradients

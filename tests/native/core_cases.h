@@ -278,6 +278,10 @@ class CoreCases : private Result {
                        combiner};
       core::EmbeddingBag(device_, job, dtype, Later(results));
       Save("embedding_bag", true);
+      if (!IsWideFloat() || combiner != Combiner::kSum) continue;
+      const BagJob backward{job.bags, Values(results), width_, Values(items), combiner};
+      core::EmbeddingBagGradient(device_, backward, dtype, Later(50 * width_));
+      Save("the gradient of embedding_bag");
     }
   }
 

@@ -48,6 +48,9 @@ inline void AtomicMax(int64_t* largest, int64_t value) {
   }
 }
 
+// For a flag that several threads may set.
+inline void SetFlag(uint8_t* flag) { __atomic_store_n(flag, 1, __ATOMIC_RELAXED); }
+
 // The loops copy `body`, so that the compiler knows that no store changes what it has captured.
 template <class Body>
 void ForEach(Context& context, int64_t count, const Body& body, int64_t work = 8) {

@@ -109,6 +109,8 @@ RX_HD inline void AtomicMin(uint64_t* least, uint64_t value) {
   RX_ON_DEVICE(atomicMin(reinterpret_cast<Word*>(least), Word{value}));
 }
 
+RX_HD inline void SetFlag(uint8_t* flag) { *flag = 1; }
+
 // Returns what the total was before.
 __device__ inline int64_t AtomicAdd(int64_t* total, int64_t value) {
   return atomicAdd(reinterpret_cast<Word*>(total), static_cast<Word>(value));

@@ -65,6 +65,35 @@ void ScatterAdd(Context& context, const Splits& rows, int64_t width, const T* te
   }
 }
 
+template <class T, class Factor>
+struct ItemsInOrder : Pass<Add, T> {
+  const T* row_items;
+  Factor factor;
+  const int64_t *order, *row_of;
+
+  template <class At>
+  __device__ T operator()(const At& at) const {
+    const int64_t item = order[at.item], row = row_of[item];
+    return factor(row, item) * row_items[row * at.width + at.column];
+  }
+};
+
+// Sorting costs an item little beside its width, so this needs no atomics.
+template <class T, class Factor>
+void ScatterItems(Context& context, const Splits& rows, int64_t width, const T* row_items,
+                  Factor factor, Indices targets, T* out, int64_t count) {
+  const ScratchScope scope(context);
+  int64_t *order = context.Scratch<int64_t>(rows.items),
+          *row_of = context.Scratch<int64_t>(rows.items);
+  int64_t* splits = context.Scratch<int64_t>(AddSizes(count, 1));
+  GroupByKey(
+      context, [=] __device__(int64_t item) { return targets[item]; }, rows.items, count, order,
+      splits);
+  ForEachItem(context, rows, [=] __device__(int64_t row, int64_t item) { row_of[item] = row; });
+  ReduceRows(context, Splits{splits, count, rows.items, rows.items}, width, StoreTotal<T>{out, 0},
+             ItemsInOrder<T, Factor>{{}, row_items, factor, order, row_of});
+}
+
 RX_END_TARGET
 
 #endif  // KERNELS_CORE_CUDA_SCATTER_H_

@@ -2,6 +2,7 @@
 #ifndef KERNELS_CORE_RAGGED_EMBEDDING_BAG_H_
 #define KERNELS_CORE_RAGGED_EMBEDDING_BAG_H_
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <vector>
@@ -20,6 +21,14 @@ inline Dims BagDims(const Dims& params, const AxisShape& ids, const std::vector<
   if (weights.size() > 1) RefuseShape("there can be only one tensor of weights");
   if (!weights.empty()) MergeDims(ids.values, "ids", weights[0], "weights");
   return Chain(ids.outer, {params.begin() + 1, params.end()});
+}
+
+// The shape of an item of the table, given that of the pooled rows' gradient.
+inline Dims BagGradientItem(const Dims& gradient, const AxisShape& ids,
+                            const std::vector<Dims>& weights) {
+  const Dims item(gradient.begin() + std::min(ids.outer.size(), gradient.size()), gradient.end());
+  MergeDims(gradient, "the gradient", BagDims(Chain({kUnknown}, item), ids, weights), "the result");
+  return item;
 }
 
 enum class Combiner { kSum, kMean, kSqrtN, kMax };
@@ -69,20 +78,39 @@ struct Weights : Pass<Add, Wide<T>> {
   }
 };
 
+// What each row's sum is divided by. A divisor of 0 stands for a result of zeros.
+template <class W>
+struct Divisors {
+  Combiner combiner;
+  const W* weight_totals;  // Null when every weight is 1.
+
+  RX_HD W operator()(int64_t row, int64_t length) const {
+    if (combiner == Combiner::kSum || combiner == Combiner::kMax) return length > 0;
+    const W total = weight_totals ? weight_totals[row] : length;
+    return combiner == Combiner::kSqrtN ? std::sqrt(total) : total;
+  }
+};
+
+template <class T>
+Divisors<Wide<T>> FindDivisors(Context& context, const Splits& rows, const T* weights,
+                               Combiner combiner) {
+  if (!weights || combiner == Combiner::kSum || combiner == Combiner::kMax)
+    return {combiner, nullptr};
+  Wide<T>* totals = context.Scratch<Wide<T>>(rows.rows);
+  ReduceRows(context, rows, 1, StoreTotal<Wide<T>>{totals, 0},
+             Weights<T>{{}, weights, combiner == Combiner::kSqrtN});
+  return {combiner, totals};
+}
+
 template <class T>
 struct StoreBag {
   T* out;
-  Combiner combiner;
-  const Wide<T>* weight_totals;  // Null when every weight is 1.
+  Divisors<Wide<T>> divisors;
 
   template <int N>
   RX_HD void Write(int64_t row, int64_t length, int64_t index, Vec<Wide<T>, N> total,
                    int64_t count) const {
-    Wide<T> divisor = length > 0;
-    if (combiner == Combiner::kMean || combiner == Combiner::kSqrtN) {
-      divisor = weight_totals ? weight_totals[row] : length;
-      if (combiner == Combiner::kSqrtN) divisor = std::sqrt(divisor);
-    }
+    const Wide<T> divisor = divisors(row, length);
     Store<N>(out + index, divisor == 0 ? Vec<Wide<T>, N>{} : total / divisor, count);
   }
 };
@@ -106,13 +134,8 @@ inline void EmbeddingBag(Context& context, const BagJob& job, DType dtype,
     const Splits& rows = job.bags.splits;
     const T *table = static_cast<const T*>(job.table),
             *weights = static_cast<const T*>(job.weights);
-    StoreBag<T> store{static_cast<T*>(out), job.combiner, nullptr};
-    if (weights && (job.combiner == Combiner::kMean || job.combiner == Combiner::kSqrtN)) {
-      Wide<T>* totals = context.Scratch<Wide<T>>(rows.rows);
-      ReduceRows(context, rows, 1, StoreTotal<Wide<T>>{totals, 0},
-                 Weights<T>{{}, weights, job.combiner == Combiner::kSqrtN});
-      store.weight_totals = totals;
-    }
+    const StoreBag<T> store{static_cast<T*>(out),
+                            FindDivisors(context, rows, weights, job.combiner)};
     if (job.combiner == Combiner::kMax) {
       ReduceRows(context, rows, job.width, store,
                  Embeddings<Extreme<true>, T>{{}, table, job.bags.ids, weights});
@@ -123,18 +146,50 @@ inline void EmbeddingBag(Context& context, const BagJob& job, DType dtype,
   });
 }
 
+template <class T>
+struct ShareOfItem {
+  const T *weights, *inverse_divisors;
+
+  RX_HD T operator()(int64_t row, int64_t item) const {
+    return weights ? weights[item] * inverse_divisors[row] : inverse_divisors[row];
+  }
+};
+
+template <class T>
+void BagGradientOf(Context& context, const BagJob& job, void* out) {
+  const Splits rows = job.bags.splits;
+  const T* weights = static_cast<const T*>(job.weights);
+  const Divisors<T> divisors = FindDivisors(context, rows, weights, job.combiner);
+  T* inverses = context.Scratch<T>(rows.rows);
+  ForEach(context, rows.rows, [=] RX_HD(int64_t row) {
+    const T divisor = divisors(row, rows.Length(row));
+    inverses[row] = divisor == 0 ? 0 : 1 / divisor;
+  });
+  ScatterItems(context, rows, job.width, static_cast<const T*>(job.table),
+               ShareOfItem<T>{weights, inverses}, job.bags.ids, static_cast<T*>(out),
+               job.bags.table_rows);
+}
+
+// The gradient for the whole table, given that of the pooled rows in the place of `job.table`.
+inline void EmbeddingBagGradient(Context& context, const BagJob& job, DType dtype,
+                                 const Allocate& allocate) {
+  CheckIds(context, job.bags);
+  (dtype == DType::kFloat ? BagGradientOf<float> : BagGradientOf<double>)(context, job, allocate());
+}
+
 // For a table that is not much longer than the ids: each of its rows gets a flag.
 inline void NumberIdsByTable(Context& context, Bags bags, int64_t* numbers, Result& result) {
+  uint8_t* used = context.Scratch<uint8_t>(bags.table_rows);
   int64_t* before = context.Scratch<int64_t>(bags.table_rows + 1);
-  int64_t* used = before + 1;
   const Indices ids = bags.ids;
-  ForEach(context, bags.table_rows, [=] RX_HD(int64_t id) { used[id] = 0; });
-  ForEach(context, bags.splits.items, [=] RX_HD(int64_t i) { AtomicMax(used + ids[i], 1); }, 16);
+  ForEach(context, bags.table_rows, [=] RX_HD(int64_t id) { used[id] = 0; }, 1);
+  // No work is declared, so that a CPU keeps to one thread: several would fight over the flags.
+  ForEach(context, bags.splits.items, [=] RX_HD(int64_t i) { SetFlag(used + ids[i]); }, 0);
   PrefixSum(context, bags.table_rows, [=] RX_HD(int64_t id) { return used[id]; }, before);
   ForEach(context, bags.splits.items, [=] RX_HD(int64_t i) { numbers[i] = before[ids[i]]; }, 16);
   auto* out = static_cast<int64_t*>(result.NewValues(Fetch(context, {before}, bags.table_rows)));
   ForEach(context, bags.table_rows, [=] RX_HD(int64_t id) {
-    if (before[id + 1] > before[id]) out[before[id]] = id;
+    if (used[id]) out[before[id]] = id;
   });
 }
 
@@ -163,6 +218,7 @@ inline void DistinctIds(Context& context, Bags bags, int64_t* numbers, Result& r
 RX_END_TARGET
 
 RX_EXPORT(EmbeddingBag);
+RX_EXPORT(EmbeddingBagGradient);
 RX_EXPORT(DistinctIds);
 
 #endif  // KERNELS_CORE_RAGGED_EMBEDDING_BAG_H_
