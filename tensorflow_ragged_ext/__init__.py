@@ -39,10 +39,13 @@ from tensorflow_ragged_ext._text.offsets import (
     find_source_offsets,
     find_source_spans,
 )
+from tensorflow_ragged_ext._text.spans import find_token_spans, substr
 from tensorflow_ragged_ext._text.split import split_with_offsets
+from tensorflow_ragged_ext._text.wordpiece import WordPieceTokenizer
 
 __all__ = [
     "UNICODE_VERSION",
+    "WordPieceTokenizer",
     "argmax",
     "argmin",
     "argsort",
@@ -58,6 +61,7 @@ __all__ = [
     "find_normalized_spans",
     "find_source_offsets",
     "find_source_spans",
+    "find_token_spans",
     "infer_concat_spec",
     "infer_map_spec",
     "infer_tile_spec",
@@ -78,6 +82,7 @@ __all__ = [
     "sort",
     "split_with_offsets",
     "stack",
+    "substr",
     "take_along_axis",
     "tile",
     "top_k",

@@ -5,5 +5,15 @@ from tensorflow_ragged_ext._keras.embedding_bag import EmbeddingBag
 from tensorflow_ragged_ext._keras.normalize import CaseFold, NormalizeText
 from tensorflow_ragged_ext._keras.pack import Pack
 from tensorflow_ragged_ext._keras.pool import Pool
+from tensorflow_ragged_ext._keras.wordpiece import WordPieceTokenizer
 
-__all__ = ["CaseFold", "Concatenate", "EmbeddingBag", "NormalizeText", "Pack", "Pool", "Tile"]
+__all__ = [
+    "CaseFold",
+    "Concatenate",
+    "EmbeddingBag",
+    "NormalizeText",
+    "Pack",
+    "Pool",
+    "Tile",
+    "WordPieceTokenizer",
+]

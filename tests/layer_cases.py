@@ -15,6 +15,7 @@ FLOATS = ragged([[1.0, 2.0, 6.0, 7.0], [], [-3.0]])
 VECTORS = ragged([[[1.0, 2.0], [3.0, 8.0]], [], [[5.0, 6.0]]], ragged_rank=1)
 NESTED = ragged([[[1.0, 3.0], []], [], [[4.0]]])
 WORDS = ragged([["Ｃafé", "ﬁn"], [], ["Straße"]])
+SPELLING = {"unknown_token": "?", "suffix_indicator": "~"}
 TABLE = keras.initializers.Constant([[0.0, 0.0], [1.0, 10.0], [4.0, 40.0], [5.0, -50.0]])
 
 
@@ -68,6 +69,18 @@ CASES = {
     ),
     "fold": LayerCase("CaseFold", {}, WORDS, ragged([["café", "fin"], [], ["strasse"]])),
     "fold_dense": LayerCase("CaseFold", {}, tf.constant(["É", ""]), tf.constant(["é", ""])),
+    "wordpiece": LayerCase(
+        "WordPieceTokenizer",
+        {"vocabulary": ["?", "stra", "~ße"], "lowercase": True, **SPELLING},
+        WORDS,
+        ragged([[[0], [0]], [], [[1, 2]]]),
+    ),
+    "wordpiece_offsets": LayerCase(
+        "WordPieceTokenizer",
+        {"vocabulary": np.array(["?", "é", "~a"]), "with_offsets": True, **SPELLING},
+        tf.constant(["", " éa"]),
+        (ragged([[], [1, 2]]), ragged([[], [1, 3]], tf.int64), ragged([[], [3, 4]], tf.int64)),
+    ),
     "tile_float64": LayerCase(
         "Tile",
         {"multiples": np.array([1, 2])},

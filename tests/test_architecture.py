@@ -74,3 +74,7 @@ def test_a_family_has_the_same_name_in_each_home():
     assert (
         families <= names("tensorflow_ragged_ext/_ragged/*.py") <= names("tests/ragged/test_*.py")
     )
+    text = names("ops/text/*.cc")
+    for home in ("kernels/text/*.cc", "kernels/core/text/*.h", "tensorflow_ragged_ext/_text/*.py"):
+        assert text <= names(home)
+    assert text <= names("tests/text/test_*.py")

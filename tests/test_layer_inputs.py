@@ -34,6 +34,7 @@ BAG = CASES["bag"].make
 CALLS = {
     "NormalizeText": (TEXTS, lambda x: rx.layers.NormalizeText()(x)),
     "CaseFold": (TEXTS, lambda x: rx.layers.CaseFold()(inputs=x)),
+    "WordPieceTokenizer": (TEXTS, lambda x: rx.layers.WordPieceTokenizer(["[UNK]", "b"])(x)),
     "Tile": (NUMBERS, lambda x: rx.layers.Tile([1, 2])(x)),
     "Concatenate": (NUMBERS, lambda x: rx.layers.Concatenate(1, append=9)([x, x])),
     "Pack": (NUMBERS, lambda x: rx.layers.Pack(3, end=9)(x)),

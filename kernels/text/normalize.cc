@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "kernels/core/text/normalizer.h"
+#include "kernels/core/text/normalize.h"
 #include "kernels/core/text/offset_map.h"
 #include "kernels/support/call.h"
 #include "kernels/support/offset_map_variant.h"
@@ -68,12 +68,14 @@ class NormalizeKernel : public Kernel {
 
  public:
   explicit NormalizeKernel(tf::OpKernelConstruction* construction)
-      : Kernel(construction, kWithMap ? "normalize_utf8_with_offsets_map" : "normalize_utf8"),
+      : Kernel(construction, "normalize_utf8"),
         form_name_(Attribute<std::string>(construction, "form")),
-        strip_accents_(Attribute<bool>(construction, "strip_accents")) {}
+        strip_accents_(Attribute<bool>(construction, "strip_accents")),
+        lowercase_(Attribute<bool>(construction, "lowercase")),
+        locale_(Attribute<std::string>(construction, "locale")) {}
 
   void Run(Call& call) const override {
-    const Form& form = Form::Get(form_name_, strip_accents_);
+    const Form& form = Form::Get(form_name_, strip_accents_, FindCasing(lowercase_, locale_));
     const tf::tstring* input = Data<tf::tstring>(call.Input(0));
     Map* maps = nullptr;
     if constexpr (kWithMap) maps = Data<Map>(call.Output(1, call.Input(0).shape().dim_sizes()));
@@ -126,7 +128,8 @@ class NormalizeKernel : public Kernel {
 
  private:
   const std::string form_name_;
-  const bool strip_accents_;
+  const bool strip_accents_, lowercase_;
+  const std::string locale_;
 };
 
 REGISTER_KERNEL_BUILDER(Name("RaggedExt>Normalize").Device(tf::DEVICE_CPU), NormalizeKernel<NoMap>);

@@ -1,7 +1,6 @@
 // The kernel that splits strings at white space.
-#include <limits>
 
-#include "kernels/core/text/whitespace.h"
+#include "kernels/core/text/split.h"
 #include "kernels/support/call.h"
 #include "kernels/support/strings.h"
 
@@ -28,9 +27,7 @@ class SplitKernel : public Kernel {
     });
     int64_t total = splits[0] = 0;
     for (int64_t i = 1; i <= count; ++i) splits[i] = total += splits[i];
-    if (total > std::numeric_limits<Split>::max()) {
-      Fail("the input has ", total, " tokens, too many for int32 row splits: use int64");
-    }
+    CheckTokenCount<Split>(total);
 
     tf::tstring* tokens = Data<tf::tstring>(call.Output(0, {total}));
     int64_t* starts = Data<int64_t>(call.Output(1, {total}));

@@ -25,6 +25,9 @@ REGISTER_OP("RaggedExt>Normalize")
     .Output("output: string")
     .Attr("form: string")
     .Attr("strip_accents: bool")
+    .Attr("lowercase: bool = false")
+    .Attr("locale: string = ''")
+    .Attr("caller: string = ''")
     .SetShapeFn(LikeInput);
 
 REGISTER_OP("RaggedExt>NormalizeWithMap")
@@ -34,6 +37,9 @@ REGISTER_OP("RaggedExt>NormalizeWithMap")
     .Attr("form: string")
     .Attr("strip_accents: bool")
     .Attr("Tmap: {string, variant}")
+    .Attr("lowercase: bool = false")
+    .Attr("locale: string = ''")
+    .Attr("caller: string = ''")
     .SetShapeFn(LikeInput);
 
 }  // namespace

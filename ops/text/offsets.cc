@@ -1,12 +1,9 @@
 // The definitions and shape functions of the ops that look up offsets.
-#include <algorithm>
 #include <string>
-#include <vector>
 
-#include "kernels/core/shapes.h"
-#include "kernels/core/text/pairing.h"
 #include "ops/support/status.h"
 #include "ops/text/offsets.h"
+#include "ops/text/traced_input.h"
 #include "tensorflow/core/framework/op.h"
 #include "tensorflow/core/framework/shape_inference.h"
 
@@ -14,38 +11,6 @@ namespace ragged_ext::text {
 namespace {
 
 using ::tensorflow::shape_inference::InferenceContext;
-using ::tensorflow::shape_inference::ShapeHandle;
-
-// What tracing knows of the operand in the inputs INPUT and INPUT_splits.
-struct Operand {
-  Operand(InferenceContext* c, const std::string& input, std::string_view name) : name(name) {
-    std::vector<ShapeHandle> values, splits;
-    Check(c->input(input, &values));
-    Check(c->input(input + "_splits", &splits));
-    flat = values[0];
-    rank_known = c->RankKnown(flat);
-    for (int i = 0; i < c->Rank(flat); ++i) sizes.push_back(c->Value(c->Dim(flat, i)));
-    if (splits.empty() || sizes.empty()) return;
-    const int64_t count = c->Rank(splits[0]) == 1 ? c->Value(c->Dim(splits[0], 0)) : kUnknown;
-    sizes[0] = kUnknown;
-    sizes.insert(sizes.begin(), splits.size(), kUnknown);
-    if (count > 0) sizes[0] = count - 1;
-  }
-
-  bool MayBeSingle() const {
-    return std::all_of(sizes.begin(), sizes.end(),
-                       [](int64_t size) { return size == 1 || size == kUnknown; });
-  }
-
-  std::string_view name;
-  ShapeHandle flat;
-  bool rank_known;
-  Dims sizes;
-};
-
-void CheckKnownPrefix(const Operand& a, const Operand& b) {
-  if (a.rank_known && b.rank_known) CheckPrefix(a.name, a.sizes, b.name, b.sizes);
-}
 
 absl::Status LookupShape(InferenceContext* c) {
   std::string function;
@@ -53,14 +18,13 @@ absl::Status LookupShape(InferenceContext* c) {
   return Guarded(function, [&] {
     const Lookup& lookup = FindLookup(function);
     const bool spans = c->num_outputs() == 2;
-    const Operand strings(c, "strings", lookup.strings_name());
-    const Operand offsets(c, spans ? "starts" : "offsets", lookup.offsets_name);
-    if (!strings.MayBeSingle()) CheckKnownPrefix(strings, offsets);
+    const TracedInput strings(c, "strings", lookup.strings_name());
+    const TracedInput offsets(c, spans ? "starts" : "offsets", lookup.offsets_name);
+    strings.CheckPairsWith(offsets);
     c->set_output(0, offsets.flat);
     if (!spans) return;
-    const Operand ends(c, "ends", "ends");
-    CheckKnownPrefix(offsets, ends);
-    CheckKnownPrefix(ends, offsets);
+    const TracedInput ends(c, "ends", "ends");
+    offsets.CheckSameShape(ends);
     c->set_output(1, ends.flat);
   });
 }

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "kernels/core/error.h"
-#include "kernels/core/text/alignment.h"
+#include "kernels/core/text/offsets.h"
 
 namespace ragged_ext::text {
 

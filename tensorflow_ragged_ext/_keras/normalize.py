@@ -11,7 +11,7 @@ from tensorflow_ragged_ext._keras.masks import mask_of
 from tensorflow_ragged_ext._keras.rows import AnyTensor, TensorLike
 
 
-class _TextLayer(RaggedLayer):
+class TextLayer(RaggedLayer):
     @property
     def compute_dtype(self) -> str:
         """A Sequential that has no Input gives this dtype to the one that it makes."""
@@ -22,7 +22,7 @@ class _TextLayer(RaggedLayer):
 
 
 @saveable
-class NormalizeText(_TextLayer):
+class NormalizeText(TextLayer):
     """Normalizes each string, as `rx.normalize_utf8` does. A Keras mask passes through.
 
     Examples:
@@ -57,7 +57,7 @@ class NormalizeText(_TextLayer):
 
 
 @saveable
-class CaseFold(_TextLayer):
+class CaseFold(TextLayer):
     """Folds the case of each string, as `rx.case_fold_utf8` does. A Keras mask passes through.
 
     Examples:

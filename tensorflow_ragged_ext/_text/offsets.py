@@ -6,12 +6,17 @@ belong to that position's string. A single string serves offsets of any shape.
 
 from typing import NamedTuple
 
-import tensorflow as tf
-
 from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike
-from tensorflow_ragged_ext._core.internals import Partition, repack
+from tensorflow_ragged_ext._core.internals import repack
 from tensorflow_ragged_ext._core.library import ops
-from tensorflow_ragged_ext._text.arguments import MAP_DTYPES, OFFSET_DTYPES, STRING, unpack_as
+from tensorflow_ragged_ext._text.arguments import (
+    MAP_DTYPES,
+    OFFSET_DTYPES,
+    STRING,
+    Unpacked,
+    op_inputs,
+    unpack_as,
+)
 
 
 class Spans(NamedTuple):
@@ -29,9 +34,10 @@ def find_source_offsets(
     An offset inside a replacement gives its end, one below 0 gives 0, and one past the end gives
     the source's length.
 
-    >>> _, offsets_map = rx.normalize_utf8_with_offsets_map("aﬁb")
-    >>> rx.find_source_offsets(offsets_map, [0, 1, 2, 3, 4]).numpy().tolist()
-    [0, 1, 4, 4, 5]
+    Examples:
+        >>> _, offsets_map = rx.normalize_utf8_with_offsets_map("aﬁb")
+        >>> rx.find_source_offsets(offsets_map, [0, 1, 2, 3, 4]).numpy().tolist()
+        [0, 1, 4, 4, 5]
 
     Args:
         offsets_map: String or variant maps, whose shape is a prefix of the offsets' shape.
@@ -40,6 +46,11 @@ def find_source_offsets(
 
     Returns:
         Offsets of the same shape and dtype.
+
+    Raises:
+        TypeError: If an argument has another dtype.
+        ValueError: If the shapes do not pair up.
+        tf.errors.InvalidArgumentError: If rows differ in length, or a map is damaged or is not one.
     """
     function = "find_source_offsets"
     maps = unpack_as(MAP_DTYPES, offsets_map, function, "offsets_map")
@@ -55,9 +66,10 @@ def find_source_spans(
     Starts round down and ends round up, so a token inside an expansion still covers the character
     that it came from.
 
-    >>> _, offsets_map = rx.normalize_utf8_with_offsets_map("aﬁb")
-    >>> [int(offset) for offset in rx.find_source_spans(offsets_map, 2, 3)]
-    [1, 4]
+    Examples:
+        >>> _, offsets_map = rx.normalize_utf8_with_offsets_map("aﬁb")
+        >>> [int(offset) for offset in rx.find_source_spans(offsets_map, 2, 3)]
+        [1, 4]
 
     Args:
         offsets_map: String or variant maps, whose shape is a prefix of the spans' shape.
@@ -67,6 +79,11 @@ def find_source_spans(
 
     Returns:
         The named tuple `(starts, ends)`, of the same shapes and dtypes.
+
+    Raises:
+        TypeError: If an argument has another dtype.
+        ValueError: If the shapes do not pair up.
+        tf.errors.InvalidArgumentError: If rows differ in length, or a map is damaged or is not one.
     """
     return _find_spans("find_source_spans", offsets_map, starts, ends, name)
 
@@ -74,11 +91,28 @@ def find_source_spans(
 def find_normalized_spans(
     offsets_map: TensorLike, starts: TensorLike, ends: TensorLike, name: str | None = None
 ) -> Spans:
-    """As `find_source_spans`, the other way: carries labels from raw text to normalized text.
+    """Carries spans of bytes in the source, such as labels, to the normalized text.
 
-    >>> _, offsets_map = rx.normalize_utf8_with_offsets_map("ＡＢ cd")
-    >>> [int(offset) for offset in rx.find_normalized_spans(offsets_map, 7, 9)]
-    [3, 5]
+    Starts round down and ends round up. A span that was removed whole gives an empty one.
+
+    Examples:
+        >>> _, offsets_map = rx.normalize_utf8_with_offsets_map("ＡＢ cd")
+        >>> [int(offset) for offset in rx.find_normalized_spans(offsets_map, 7, 9)]
+        [3, 5]
+
+    Args:
+        offsets_map: String or variant maps, whose shape is a prefix of the spans' shape.
+        starts: int32 or int64 offsets in the source, ragged or dense, in any order.
+        ends: Offsets of the same shape.
+        name: A name for the op.
+
+    Returns:
+        The named tuple `(starts, ends)` in the normalized text, of the same shapes and dtypes.
+
+    Raises:
+        TypeError: If an argument has another dtype.
+        ValueError: If the shapes do not pair up.
+        tf.errors.InvalidArgumentError: If rows differ in length, or a map is damaged or is not one.
     """
     return _find_spans("find_normalized_spans", offsets_map, starts, ends, name)
 
@@ -91,8 +125,9 @@ def byte_to_char_offsets(
     An offset inside a character gives its end, and offsets are clamped to the text. Ill-formed
     bytes count as in `bytes.decode(errors="replace")`.
 
-    >>> rx.byte_to_char_offsets("É ab", [3, 5]).numpy().tolist()
-    [2, 4]
+    Examples:
+        >>> rx.byte_to_char_offsets("É ab", [3, 5]).numpy().tolist()
+        [2, 4]
 
     Args:
         input: UTF-8 strings, whose shape is a prefix of the offsets' shape.
@@ -101,6 +136,11 @@ def byte_to_char_offsets(
 
     Returns:
         Offsets of the same shape and dtype.
+
+    Raises:
+        TypeError: If an argument has another dtype.
+        ValueError: If the shapes do not pair up.
+        tf.errors.InvalidArgumentError: If rows differ in length, or a string reaches 2 GiB.
     """
     return _convert_offsets("byte_to_char_offsets", input, offsets, name)
 
@@ -108,19 +148,28 @@ def byte_to_char_offsets(
 def char_to_byte_offsets(
     input: TensorLike, offsets: TensorLike, name: str | None = None
 ) -> AnyTensor:
-    """As `byte_to_char_offsets`, the other way. Indices below 0 give 0.
+    """Turns Python's string indices into UTF-8 byte offsets.
 
-    >>> rx.char_to_byte_offsets("É ab", [2, 4]).numpy().tolist()
-    [3, 5]
+    Indices are clamped to the text, so those below 0 give 0.
+
+    Examples:
+        >>> rx.char_to_byte_offsets("É ab", [2, 4]).numpy().tolist()
+        [3, 5]
+
+    Args:
+        input: UTF-8 strings, whose shape is a prefix of the indices' shape.
+        offsets: int32 or int64 indices, ragged or dense, in any order.
+        name: A name for the op.
+
+    Returns:
+        Byte offsets of the same shape and dtype.
+
+    Raises:
+        TypeError: If an argument has another dtype.
+        ValueError: If the shapes do not pair up.
+        tf.errors.InvalidArgumentError: If rows differ in length, or a string reaches 2 GiB.
     """
     return _convert_offsets("char_to_byte_offsets", input, offsets, name)
-
-
-_Unpacked = tuple[tf.Tensor, list[Partition]]
-
-
-def _inputs(operand: _Unpacked) -> tuple[tf.Tensor, list[tf.Tensor]]:
-    return operand[0], [partition.row_splits() for partition in operand[1]]
 
 
 def _convert_offsets(
@@ -133,9 +182,9 @@ def _convert_offsets(
 
 
 def _find_offsets(
-    function: str, strings: _Unpacked, offsets: _Unpacked, name: str | None
+    function: str, strings: Unpacked, offsets: Unpacked, name: str | None
 ) -> AnyTensor:
-    found = ops.find_offsets(*_inputs(strings), *_inputs(offsets), function, name)
+    found = ops.find_offsets(*op_inputs(strings, offsets), function, name)
     return repack(found, offsets[1])
 
 
@@ -145,5 +194,5 @@ def _find_spans(
     maps = unpack_as(MAP_DTYPES, offsets_map, function, "offsets_map")
     starts = unpack_as(OFFSET_DTYPES, starts, function, "starts")
     ends = unpack_as(OFFSET_DTYPES, ends, function, "ends")
-    found = ops.find_spans(*_inputs(maps), *_inputs(starts), *_inputs(ends), function, name)
+    found = ops.find_spans(*op_inputs(maps, starts, ends), function, name)
     return Spans(repack(found[0], starts[1]), repack(found[1], ends[1]))

@@ -1,14 +1,15 @@
 """Splits text at white space."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
 from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike
 from tensorflow_ragged_ext._core.internals import Partition, new_partition, repack, static_shape
 from tensorflow_ragged_ext._core.library import ops
-from tensorflow_ragged_ext._text.arguments import STRING, unpack_as
+from tensorflow_ragged_ext._text.arguments import unpack_strings
 
 
 class Tokens(NamedTuple):
@@ -22,9 +23,10 @@ class Tokens(NamedTuple):
 def split_with_offsets(input: TensorLike, name: str | None = None) -> Tokens:
     """Splits each string at runs of Unicode white space.
 
-    >>> tokens, starts, ends = rx.split_with_offsets(["to  be", ""])
-    >>> tokens.to_list(), starts.to_list(), ends.to_list()
-    ([[b'to', b'be'], []], [[0, 4], []], [[2, 6], []])
+    Examples:
+        >>> tokens, starts, ends = rx.split_with_offsets(["to  be", ""])
+        >>> tokens.to_list(), starts.to_list(), ends.to_list()
+        ([[b'to', b'be'], []], [[0, 4], []], [[2, 6], []])
 
     Args:
         input: UTF-8 strings, ragged or dense, of any known rank.
@@ -33,18 +35,30 @@ def split_with_offsets(input: TensorLike, name: str | None = None) -> Tokens:
     Returns:
         The named tuple `(tokens, starts, ends)`, with one more, ragged, dimension than the input;
         for a scalar they are dense vectors. Offsets are int64.
+
+    Raises:
+        TypeError: If `input` does not hold strings.
+        ValueError: If its rank is unknown.
+        tf.errors.InvalidArgumentError: If a string reaches 2 GiB.
     """
-    values, partitions = unpack_as(STRING, input, "split_with_offsets", "input")
+    return Tokens(*split_strings("split_with_offsets", ops.split_whitespace, input, name))
+
+
+def split_strings(
+    function: str, op: Callable[..., Any], input: TensorLike, name: str | None
+) -> list[AnyTensor]:
+    """Calls an op that gives flat tokens and then row splits, and gives them the input's shape."""
+    values, partitions = unpack_strings(function, input)
     shape = static_shape(values)
     if shape is None:
-        raise ValueError("split_with_offsets: the rank of input must be known")
+        raise ValueError(f"{function}: the rank of input must be known")
     splits_dtype = partitions[0].dtype if partitions else tf.int64
-    tokens, starts, ends, splits = ops.split_whitespace(values, splits_dtype, name)
+    *outputs, splits = op(values, Tsplits=splits_dtype, name=name)
     if len(shape) > 1:
         partitions += _uniform_partitions(values, shape, splits_dtype)
     if shape:
         partitions.append(new_partition(splits))
-    return Tokens(repack(tokens, partitions), repack(starts, partitions), repack(ends, partitions))
+    return [repack(output, partitions) for output in outputs]
 
 
 def _uniform_partitions(

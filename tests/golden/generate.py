@@ -14,6 +14,7 @@ import tensorflow_ragged_ext as rx
 from tests.golden.replay import IDS, SCORES, WORDS, outputs_of
 
 GOLDEN = Path(__file__).parent
+TOKENS = ["[UNK]", "a", "b", "stra", "##ße", "ﬁn"]
 
 
 def every_layer():
@@ -25,6 +26,7 @@ def every_layer():
     outputs = {
         "text": rx.layers.Concatenate(axis=1, prepend=b"<s>", append=["</s>"])(text),
         "packed": rx.layers.Pack(6, start=5, separator=6, padding_side="left")([ids, doubled])[0],
+        "pieces": rx.layers.WordPieceTokenizer(TOKENS, lowercase=True)(words),
         "largest": rx.layers.Pool("max")(doubled),
         "bag": rx.layers.EmbeddingBag(5, 3, "sqrtn")(ids),
     }
@@ -37,7 +39,13 @@ def text_ops(words):
     source_starts, source_ends = rx.find_source_spans(maps, starts, ends)
     variants = rx.normalize_utf8_with_offsets_map(words, map_dtype=tf.variant).offsets_map
     characters = rx.byte_to_char_offsets(words, source_ends)
+    tokenizer = rx.WordPieceTokenizer(TOKENS, lowercase=True)
+    _, *pieces = tokenizer.tokenize_with_offsets(words)
     return {
+        "lowered": rx.normalize_utf8(words, lowercase=True, locale="tr"),
+        "detokenized": tokenizer.detokenize(tokenizer.tokenize(words)),
+        "pieces": rx.substr(words, *pieces),
+        "piece_stops": rx.find_token_spans(*pieces, source_starts, source_ends).stop,
         "normalized": rx.normalize_utf8(words, "NFKD"),
         "tokens": tokens,
         "source_starts": source_starts,

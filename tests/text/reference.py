@@ -36,7 +36,9 @@ def batches(elements):
     return st.lists(elements, min_size=1, max_size=20)
 
 
-def normalize(text, form, strip_accents=False):
+def normalize(text, form, strip_accents=False, lowercase=False):
+    if lowercase:
+        text = unicodedata.normalize("NFKC" if "K" in form else "NFC", text).lower()
     if strip_accents:
         decomposed = unicodedata.normalize("NFKD" if "K" in form else "NFD", text)
         text = "".join(c for c in decomposed if unicodedata.category(c) != "Mn")

@@ -85,6 +85,8 @@ def test_unvalidated_row_splits(splits):
 def test_raw_normalize_checks_its_form():
     with pytest.raises(tf.errors.InvalidArgumentError, match='unknown normalization form "nfc"'):
         ops.normalize(["a"], "nfc", False)
+    with pytest.raises(tf.errors.InvalidArgumentError, match='case_fold_utf8: unknown locale "x"'):
+        ops.normalize(["a"], "NFC", False, True, "x", caller="case_fold_utf8")
 
 
 def test_an_empty_tensor_with_huge_dimensions_costs_nothing():
@@ -110,6 +112,13 @@ def test_a_long_run_of_marks(form):
 def test_a_long_run_of_one_mark(mark):
     hundred = rx.case_fold_utf8(mark * 100).numpy()
     assert bool(rx.case_fold_utf8(mark * MARKS) == hundred * (MARKS // 100))
+
+
+@pytest.mark.parametrize("locale", [None, "tr", "lt"])
+def test_lowercasing_looks_across_long_runs_once(locale):
+    marks = "\u0316" * (MARKS // 8)
+    output = rx.normalize_utf8(f"AΣ{marks}Σ{marks} J{marks}", "NFD", lowercase=True, locale=locale)
+    assert bool(output == f"aσ{marks}ς{marks} j{marks}")
 
 
 def test_a_100_megabyte_string():

@@ -37,12 +37,54 @@ def test_unicode_version():
     assert tuple(map(int, rx.UNICODE_VERSION.split("."))) >= (14, 0)
 
 
-@given(batches(reference.texts), st.sampled_from(STANDARD_FORMS), st.booleans())
-def test_equals_python(texts, form, strip_accents):
-    expected = [reference.normalize(text, form, strip_accents) for text in texts]
-    assert decoded(rx.normalize_utf8(texts, form, strip_accents=strip_accents)) == expected
-    mapped = rx.normalize_utf8_with_offsets_map(texts, form, strip_accents=strip_accents)
-    assert decoded(mapped.output) == expected
+@given(batches(reference.texts), st.sampled_from(STANDARD_FORMS), st.booleans(), st.booleans())
+def test_equals_python(texts, form, strip_accents, lowercase):
+    options = {"strip_accents": strip_accents, "lowercase": lowercase}
+    expected = [reference.normalize(text, form, **options) for text in texts]
+    assert decoded(rx.normalize_utf8(texts, form, **options)) == expected
+    assert decoded(rx.normalize_utf8_with_offsets_map(texts, form, **options).output) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("STRAẞE Straße A\u200dB", {}, "straße straße a\u200db"),
+        ("ΟΔΟΣ Σ ΑΣ'Α ΑΣ.", {}, "οδος σ ασ'α ας."),
+        ("IŞIK İ", {}, "işik i\u0307"),
+        ("IŞIK İ I\u0307 MİLLI\u0302", {"locale": "tr"}, "ışık i i millî"),
+        ("İŞI", {"locale": "az", "strip_accents": True}, "isı"),
+        ("Ì J\u0301 IJ", {"locale": "lt"}, "i\u0307\u0300 j\u0307\u0301 ij"),
+    ],
+)
+def test_lowercase(text, options, expected):
+    assert decoded(rx.normalize_utf8([text], "NFC", lowercase=True, **options)) == [expected]
+
+
+def test_lowercase_equals_python_on_real_text(data_dir):
+    lines = reference.paragraphs(data_dir)
+    expected = [reference.normalize(line, "NFKC", lowercase=True) for line in lines]
+    assert decoded(rx.normalize_utf8(lines, lowercase=True)) == expected
+
+
+def test_lowercase_maps_back_to_the_source():
+    raw = "IŞIK İYİ"
+    output, offsets_map = rx.normalize_utf8_with_offsets_map(raw, lowercase=True, locale="tr")
+    spans = rx.find_source_spans(offsets_map, *rx.split_with_offsets(output)[1:])
+    assert decoded(rx.substr(raw, *spans)) == raw.split()
+
+
+def test_wrong_locales():
+    with pytest.raises(ValueError, match="normalize_utf8: locale is 'turkish', but only tr, az"):
+        rx.normalize_utf8("I", lowercase=True, locale="turkish")
+    with pytest.raises(ValueError, match="locale='tr' needs lowercase=True"):
+        rx.normalize_utf8_with_offsets_map("I", locale="tr")
+
+
+@pytest.mark.parametrize("function", [rx.case_fold_utf8, rx.case_fold_utf8_with_offsets_map])
+def test_the_kernel_is_told_which_function_to_name(function):
+    with tf.Graph().as_default() as graph:
+        function(["a"])
+    assert graph.get_operations()[-1].get_attr("caller") == function.__name__.encode()
 
 
 @given(batches(reference.texts))

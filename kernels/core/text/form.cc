@@ -21,14 +21,15 @@ struct Definition {
   std::string_view name;
   Instance normalizer;
   Instance decomposer;
+  std::string_view before_lowering;
 };
 
 constexpr Definition kDefinitions[] = {
-    {"NFC", Normalizer2::getNFCInstance, Normalizer2::getNFDInstance},
-    {"NFD", Normalizer2::getNFDInstance, Normalizer2::getNFDInstance},
-    {"NFKC", Normalizer2::getNFKCInstance, Normalizer2::getNFKDInstance},
-    {"NFKD", Normalizer2::getNFKDInstance, Normalizer2::getNFKDInstance},
-    {"NFKC_CF", Normalizer2::getNFKCCasefoldInstance, Normalizer2::getNFKDInstance},
+    {"NFC", Normalizer2::getNFCInstance, Normalizer2::getNFDInstance, "NFC"},
+    {"NFD", Normalizer2::getNFDInstance, Normalizer2::getNFDInstance, "NFC"},
+    {"NFKC", Normalizer2::getNFKCInstance, Normalizer2::getNFKDInstance, "NFKC"},
+    {"NFKD", Normalizer2::getNFKDInstance, Normalizer2::getNFKDInstance, "NFKC"},
+    {"NFKC_CF", Normalizer2::getNFKCCasefoldInstance, Normalizer2::getNFKDInstance, "NFKC"},
 };
 
 const Normalizer2* Load(Instance instance) {
@@ -39,8 +40,6 @@ const Normalizer2* Load(Instance instance) {
   }
   return normalizer;
 }
-
-bool IsAccent(UChar32 c) { return u_charType(c) == U_NON_SPACING_MARK; }
 
 template <class Visit>
 void ForEachPart(const Normalizer2& normalizer, UChar32 c, const Visit& visit) {
@@ -64,28 +63,34 @@ std::string UnicodeVersion() {
   return text;
 }
 
-const Form& Form::Get(std::string_view name, bool strip_accents) {
+const Form& Form::Get(std::string_view name, bool strip_accents, Casing casing) {
   // Never destroyed, since kernels may still run while the process exits.
   static struct {
     std::once_flag made;
     const Form* form;
-  } slots[std::size(kDefinitions)][2];
+  } slots[std::size(kDefinitions)][2][kCasings];
 
   for (const Definition& definition : kDefinitions) {
     if (definition.name != name) continue;
-    auto& slot = slots[&definition - kDefinitions][strip_accents];
+    auto& slot = slots[&definition - kDefinitions][strip_accents][static_cast<int>(casing)];
     std::call_once(slot.made, [&] {
       slot.form =
           new Form(Load(definition.normalizer), definition.normalizer != definition.decomposer,
-                   strip_accents ? Load(definition.decomposer) : nullptr);
+                   strip_accents ? Load(definition.decomposer) : nullptr, casing,
+                   casing == Casing::kKeep ? nullptr : &Get(definition.before_lowering, false));
     });
     return *slot.form;
   }
   Fail("unknown normalization form \"", name, "\"");
 }
 
-Form::Form(const Normalizer2* normalizer, bool composes, const Normalizer2* stripper)
-    : normalizer_(normalizer), composes_(composes), stripper_(stripper) {
+Form::Form(const Normalizer2* normalizer, bool composes, const Normalizer2* stripper, Casing casing,
+           const Form* before_lowering)
+    : normalizer_(normalizer),
+      composes_(composes),
+      stripper_(stripper),
+      casing_(casing),
+      before_lowering_(before_lowering) {
   common_ = MakeTable(0, Roles::kLimit);
   AssignRoles();
 }
@@ -104,12 +109,38 @@ Form::Table Form::MakeTable(UChar32 first, int count) const {
   if (!table.characters) throw std::bad_alloc();
   Segment segment;
   for (UChar32 c = first; c < first + count; ++c) {
-    if (normalizer_->isInert(c) && !(stripper_ && (IsAccent(c) || !stripper_->isInert(c)))) {
-      continue;
-    }
-    table.characters[c - first] = Describe(c, table.units, segment);
+    if (!IsInert(c)) table.characters[c - first] = Describe(c, table.units, segment);
   }
   return table;
+}
+
+bool Form::IsInert(UChar32 c) const {
+  if (stripper_ != nullptr && (IsAccent(c) || !stripper_->isInert(c))) return false;
+  return normalizer_->isInert(c) && (casing_ == Casing::kKeep || u_tolower(c) == c);
+}
+
+std::string Form::Composed(UChar32 c) const {
+  Segment segment;
+  before_lowering_->AppendDecomposition(c, segment);
+  return std::string(segment.Finish(before_lowering_->composer()));
+}
+
+bool Form::IsFinalSigma(std::string_view text, size_t begin, size_t end) const {
+  // The nearest letter on each side decides. Apostrophes, marks and the like are passed over.
+  const auto meets_cased = [&](size_t at, bool forward) {
+    while (forward ? at < text.size() : at > 0) {
+      const UChar32 c = forward ? NextOrNegative(text, at) : PreviousOrNegative(text, at);
+      if (c < 0) break;
+      UChar32 nearest = -1;
+      before_lowering_->ForEachUnit(c, [&](Unit unit) {
+        if (u_hasBinaryProperty(unit.code_point, UCHAR_CASE_IGNORABLE)) return;
+        if (!forward || nearest < 0) nearest = unit.code_point;
+      });
+      if (nearest >= 0) return u_hasBinaryProperty(nearest, UCHAR_CASED) != 0;
+    }
+    return false;
+  };
+  return meets_cased(begin, false) && !meets_cased(end, true);
 }
 
 Unit Form::MakeUnit(UChar32 c) const {
@@ -123,10 +154,15 @@ void Form::Decompose(UChar32 c, std::vector<Unit>& units) const {
   const auto append = [&](UChar32 kept) {
     ForEachPart(*normalizer_, kept, [&](UChar32 part) { units.push_back(MakeUnit(part)); });
   };
-  if (stripper_ == nullptr) return append(c);
-  ForEachPart(*stripper_, c, [&](UChar32 part) {
-    if (!IsAccent(part)) append(part);
-  });
+  const auto strip = [&](UChar32 letter) {
+    if (stripper_ == nullptr) return append(letter);
+    ForEachPart(*stripper_, letter, [&](UChar32 part) {
+      if (!IsAccent(part)) append(part);
+    });
+  };
+  if (casing_ == Casing::kKeep) return strip(c);
+  const std::string lowered = Lower(Composed(c), casing_);
+  for (size_t at = 0; at < lowered.size();) strip(Next(lowered, at));
 }
 
 Character Form::Describe(UChar32 c, std::vector<Unit>& units, Segment& segment) const {
@@ -141,12 +177,15 @@ Character Form::Describe(UChar32 c, std::vector<Unit>& units, Segment& segment) 
   segment.Clear();
   for (size_t i = first; i < units.size(); ++i) segment.Append(units[i]);
   const std::string_view result = segment.Finish(composer());
-  char self[U8_MAX_LENGTH];
-  flag_if(result != std::string_view(self, Encode(c, self) - self), Character::kChanges);
+  flag_if(result != Utf8(c), Character::kChanges);
+  if (casing_ != Casing::kKeep && character.Is(Character::kChanges)) {
+    flag_if(Composed(c) == Utf8(kCapitalSigma), Character::kSigma);
+    flag_if(DependsOnMarks(casing_), Character::kOpen);
+  }
 
   if (count == 0) {
     character.flags |= Character::kJoins | Character::kOpen;
-  } else if (stripper_ != nullptr) {
+  } else if (stripper_ != nullptr || casing_ != Casing::kKeep) {
     UChar32 last = 0;
     for (size_t at = 0; at < result.size();) last = Next(result, at);
     flag_if(!normalizer_->hasBoundaryBefore(units[first].code_point), Character::kJoins);
@@ -175,7 +214,7 @@ Character Form::Describe(UChar32 c, std::vector<Unit>& units, Segment& segment) 
   }
 
   if (character.Is(Character::kChanges) && (count == 0 || !character.Is(Character::kJoins)) &&
-      result.size() <= sizeof(character.replacement)) {
+      !character.Is(Character::kSigma) && result.size() <= sizeof(character.replacement)) {
     character.flags |= Character::kReplaceable;
     character.replacement_size = result.copy(character.replacement, result.size());
   }

@@ -3,6 +3,7 @@
 #define KERNELS_CORE_TEXT_FORM_H_
 
 #include <unicode/normalizer2.h>
+#include <unicode/uchar.h>
 
 #include <bitset>
 #include <cstdint>
@@ -15,6 +16,7 @@
 #include <string_view>
 #include <vector>
 
+#include "kernels/core/text/casing.h"
 #include "kernels/core/text/scanner.h"
 #include "kernels/core/text/segment.h"
 
@@ -22,6 +24,9 @@ namespace ragged_ext::text {
 
 // The version of the linked ICU's data, such as "15.0".
 std::string UnicodeVersion();
+
+// Whether stripping accents drops it.
+inline bool IsAccent(UChar32 c) { return u_charType(c) == U_NON_SPACING_MARK; }
 
 // All zeros for a character that the form neither changes nor combines.
 struct alignas(16) Character {
@@ -33,6 +38,7 @@ struct alignas(16) Character {
     kChanges = 16,      // It changes even when it stands alone,
     kReplaceable = 32,  // into `replacement`, whatever comes before it.
     kPlainMark = 64,    // It only has to be in order.
+    kSigma = 128,       // Its lowercase depends on whether it ends a word.
   };
 
   bool Is(unsigned mask) const { return (flags & mask) != 0; }
@@ -57,7 +63,9 @@ struct Composition {
 class Form {
  public:
   // `name` is NFC, NFD, NFKC, NFKD or NFKC_CF. Safe to call from any thread.
-  static const Form& Get(std::string_view name, bool strip_accents);
+  static const Form& Get(std::string_view name, bool strip_accents, Casing casing = Casing::kKeep);
+
+  Casing casing() const { return casing_; }
 
   // Null for a form that only decomposes.
   const icu::Normalizer2* composer() const { return composes_ ? normalizer_ : nullptr; }
@@ -83,15 +91,27 @@ class Form {
     return slot.second != 0 ? &slot : nullptr;
   }
 
-  void AppendDecomposition(UChar32 c, const Character& character, Segment& segment) const {
+  // Visits the decomposition of what the character becomes when it stands alone.
+  template <class Visit>
+  void ForEachUnit(UChar32 c, const Visit& visit) const {
+    const Character& character = (*this)[c];
     if (!character.Is(Character::kDecomposes)) {
-      segment.Append({static_cast<uint32_t>(c), character.Is(Character::kCombinesBack),
-                      character.combining_class});
-      return;
+      return visit(Unit{static_cast<uint32_t>(c), character.Is(Character::kCombinesBack),
+                        character.combining_class});
     }
     const std::vector<Unit>& units = (c < Roles::kLimit ? common_ : RarePlane(c)).units;
-    for (int i = 0; i < character.unit_count; ++i) segment.Append(units[character.first_unit + i]);
+    for (int i = 0; i < character.unit_count; ++i) visit(units[character.first_unit + i]);
   }
+
+  void AppendDecomposition(UChar32 c, Segment& segment) const {
+    ForEachUnit(c, [&](Unit unit) { segment.Append(unit); });
+  }
+
+  // NFC or NFKC, which text goes through before it is lowered. Null if the form keeps case.
+  const Form* before_lowering() const { return before_lowering_; }
+
+  // Whether the sigma from `begin` to `end` of the text ends a word, and is not all of it.
+  bool IsFinalSigma(std::string_view text, size_t begin, size_t end) const;
 
  private:
   static constexpr int kPlaneSize = 0x10000, kPlanes = 17;
@@ -105,7 +125,8 @@ class Form {
     std::vector<Unit> units;
   };
 
-  Form(const icu::Normalizer2* normalizer, bool composes, const icu::Normalizer2* stripper);
+  Form(const icu::Normalizer2* normalizer, bool composes, const icu::Normalizer2* stripper,
+       Casing casing, const Form* before_lowering);
 
   // The place of the pair in the hash table, or the empty one where it would go.
   size_t Slot(uint32_t first, uint32_t second) const {
@@ -119,6 +140,8 @@ class Form {
   const Table& RarePlane(UChar32 c) const;
   Table MakeTable(UChar32 first, int count) const;
   Character Describe(UChar32 c, std::vector<Unit>& units, Segment& segment) const;
+  bool IsInert(UChar32 c) const;
+  std::string Composed(UChar32 c) const;
   void Decompose(UChar32 c, std::vector<Unit>& units) const;
   Unit MakeUnit(UChar32 c) const;
   void AssignRoles();
@@ -127,6 +150,8 @@ class Form {
   const icu::Normalizer2* normalizer_;
   bool composes_;
   const icu::Normalizer2* stripper_;  // Decomposes before accents are dropped, or is null.
+  Casing casing_;
+  const Form* before_lowering_;
   Table common_;
   Roles roles_;
   std::bitset<0x10000> may_join_;

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "kernels/core/text/alignment.h"
+#include "kernels/core/text/offsets.h"
 
 namespace ragged_ext::text {
 

@@ -73,7 +73,7 @@ class Scanner {
   Hits Scan(std::string_view text, size_t begin) { return scan_(state_, text, begin); }
 
   // The hits in a block of that chunk.
-  const Hits& operator[](size_t block) const { return state_.blocks[block]; }
+  Hits& operator[](size_t block) { return state_.blocks[block]; }
 
  private:
   Hits (*scan_)(ScanState& state, std::string_view text, size_t begin);

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <string>
 #include <string_view>
 
 #include "kernels/core/error.h"
@@ -28,6 +29,29 @@ inline void CheckStringBytes(size_t bytes, const char* what) {
   UChar32 code_point;
   U8_NEXT_OR_FFFD(text.data(), at, text.size(), code_point);
   return code_point;
+}
+
+// As Next, where an ill-formed sequence must be told from a real U+FFFD.
+[[gnu::always_inline]] inline UChar32 NextOrNegative(std::string_view text, size_t& at) {
+  UChar32 code_point;
+  U8_NEXT(text.data(), at, text.size(), code_point);
+  return code_point;
+}
+
+// As NextOrNegative, for the character that ends at `at`.
+inline UChar32 PreviousOrNegative(std::string_view text, size_t& at) {
+  int32_t place = at;
+  UChar32 code_point;
+  U8_PREV(text.data(), 0, place, code_point);
+  at = place;
+  return code_point;
+}
+
+inline bool IsWellFormed(std::string_view text) {
+  for (size_t at = 0; at < text.size();) {
+    if (NextOrNegative(text, at) < 0) return false;
+  }
+  return true;
 }
 
 // As Next, for text with zeros after it. It has no branch between two and three bytes, which
@@ -65,6 +89,11 @@ inline char* Encode(UChar32 code_point, char* out) {
   size_t size = 0;
   U8_APPEND_UNSAFE(out, size, code_point);
   return out + size;
+}
+
+inline std::string Utf8(UChar32 code_point) {
+  char bytes[U8_MAX_LENGTH];
+  return {bytes, Encode(code_point, bytes)};
 }
 
 }  // namespace ragged_ext::text

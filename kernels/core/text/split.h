@@ -1,14 +1,23 @@
 // Finds the tokens between runs of Unicode white space. Ill-formed bytes belong to tokens.
-#ifndef KERNELS_CORE_TEXT_WHITESPACE_H_
-#define KERNELS_CORE_TEXT_WHITESPACE_H_
+#ifndef KERNELS_CORE_TEXT_SPLIT_H_
+#define KERNELS_CORE_TEXT_SPLIT_H_
 
 #include <cstdint>
+#include <limits>
 #include <string_view>
 
+#include "kernels/core/error.h"
 #include "kernels/core/isa.h"
 #include "kernels/core/text/scanner.h"
 
 namespace ragged_ext::text {
+
+template <class Split>
+void CheckTokenCount(int64_t count) {
+  if (count > std::numeric_limits<Split>::max()) {
+    Fail("the input has ", count, " tokens, too many for int32 row splits: use int64");
+  }
+}
 
 class WhitespaceSplitter {
  public:
@@ -28,4 +37,4 @@ class WhitespaceSplitter {
 
 }  // namespace ragged_ext::text
 
-#endif  // KERNELS_CORE_TEXT_WHITESPACE_H_
+#endif  // KERNELS_CORE_TEXT_SPLIT_H_

@@ -1,4 +1,4 @@
-#include "kernels/core/text/whitespace.h"
+#include "kernels/core/text/split.h"
 
 #include <unicode/uchar.h>
 

@@ -1,8 +1,9 @@
 // The text engine: a scan skips what is already normalized, and the form's tables mend the rest.
-#ifndef KERNELS_CORE_TEXT_NORMALIZER_H_
-#define KERNELS_CORE_TEXT_NORMALIZER_H_
+#ifndef KERNELS_CORE_TEXT_NORMALIZE_H_
+#define KERNELS_CORE_TEXT_NORMALIZE_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 #include "kernels/core/isa.h"
@@ -62,9 +63,11 @@ class Normalizer {
   const char* RewriteSegment(const char* hit);
   void MakeRoom(size_t output_bytes, size_t map_bytes);
   Piece Resolve(const char* hit);
+  uint64_t MarkSpecialCapitals(std::string_view text, size_t chunk);
+  void LowerWithMarks(const char* begin, const char* end);
 
   const Form& form_;
-  std::string_view output_, map_;
+  std::string_view source_, output_, map_;
   Cursor cursor_ = {};
   const char* settled_ = nullptr;    // The end of the last segment that stayed as it was.
   const char* chunk_end_ = nullptr;  // There is room for short replacements up to here.
@@ -77,4 +80,4 @@ class Normalizer {
 
 }  // namespace ragged_ext::text
 
-#endif  // KERNELS_CORE_TEXT_NORMALIZER_H_
+#endif  // KERNELS_CORE_TEXT_NORMALIZE_H_

@@ -1,7 +1,8 @@
-#include "kernels/core/text/normalizer.h"
+#include "kernels/core/text/normalize.h"
 
 #include <algorithm>
 #include <cstring>
+#include <string>
 #include <utility>
 
 #include "kernels/core/text/hangul.h"
@@ -115,6 +116,7 @@ bool Normalizer::Rewrite(std::string_view text, size_t readable, Hits found) {
   for (size_t chunk = 0; chunk < text.size(); chunk += kChunkBytes) {
     if (chunk > 0) found = scanner_.Scan(text, chunk);
     has_capitals |= found.ascii != 0;
+    if (DependsOnMarks(form_.casing())) found.wide |= MarkSpecialCapitals(text, chunk);
     const bool is_word = text.size() <= kWordBytes && readable >= kWordBytes;
     if (source.data() == text.data() && (found.wide != 0 || is_word)) {
       char* const copy = source_buffer_.Room(source_buffer_.data(), text.size() + kPadding);
@@ -124,7 +126,7 @@ bool Normalizer::Rewrite(std::string_view text, size_t readable, Hits found) {
         std::memcpy(copy, text.data(), text.size());
       }
       std::memset(copy + text.size(), 0, kPadding);
-      source = {copy, text.size()};
+      source_ = source = {copy, text.size()};
       cursor_.copied = settled_ = copy;
     }
     if (found.wide == 0) continue;
@@ -135,6 +137,20 @@ bool Normalizer::Rewrite(std::string_view text, size_t readable, Hits found) {
   return Finish<kWithMap>(source, source.data() != text.data(), has_capitals);
 }
 
+// Some languages lower I and J in their own way, so those become hits like any wide character.
+uint64_t Normalizer::MarkSpecialCapitals(std::string_view text, size_t chunk) {
+  uint64_t any = 0;
+  for (size_t index = 0, blocks = BlocksInChunk(text, chunk); index < blocks; ++index) {
+    Hits& hits = scanner_[index];
+    for (uint64_t capitals = hits.ascii; capitals != 0; capitals &= capitals - 1) {
+      const char capital = *FirstHit(capitals, text.data() + chunk + index * kBlockBytes);
+      if (capital == 'I' || capital == 'J') hits.wide |= capitals & -capitals;
+    }
+    any |= hits.wide;
+  }
+  return any;
+}
+
 // Makes room for the given bytes, and then for whatever RewriteChunk can write by itself.
 [[gnu::always_inline]] inline void Normalizer::MakeRoom(size_t output_bytes, size_t map_bytes) {
   CheckStringBytes(cursor_.output - output_buffer_.data() + output_bytes, "a normalized string");
@@ -142,8 +158,8 @@ bool Normalizer::Rewrite(std::string_view text, size_t readable, Hits found) {
   const size_t hits = std::min(ahead, kChunkBytes) / 2 + 2;
   cursor_.output = output_buffer_.Room(
       cursor_.output, output_bytes + ahead + hits * sizeof(Character::replacement) + kPadding);
-  // One edit in every 256 bytes may be a long one.
-  cursor_.map = map_buffer_.Room(cursor_.map, map_bytes + 3 * hits + kLongEditBytes);
+  // An I or a J is a hit of one byte. One edit in every 256 bytes may be a long one.
+  cursor_.map = map_buffer_.Room(cursor_.map, map_bytes + 5 * hits + kLongEditBytes);
 }
 
 template <bool kWithMap>
@@ -229,21 +245,38 @@ Normalizer::Piece Normalizer::Resolve(const char* hit) {
   if (begin == hit && character.IsDropped()) return {begin, end, ""};
 
   const bool composes = form_.composer() != nullptr;
+  bool has_final_sigma = false;
   segment_.Clear();
   for (const char* next = end = begin;;) {
     const bool is_first = next == begin;
     const uint32_t c = NextPadded(next);
     const Character& part = form_[c];
     if (!is_first && !part.Is(Character::kJoins)) break;
-    form_.AppendDecomposition(c, part, segment_);
+    // A sigma joins nothing, so it can only come first.
+    const bool is_final_sigma =
+        part.Is(Character::kSigma) &&
+        form_.IsFinalSigma(source_, begin - source_.data(), next - source_.data());
+    has_final_sigma |= is_final_sigma;
+    form_.AppendDecomposition(is_final_sigma ? kFinalSigma : c, segment_);
     // As in ComposeHangul, a tail ends the piece when it completes a syllable.
     const bool ends_syllable = composes && hangul::kTails.Has(c) && LacksTail(begin, end);
     end = next;
     // In a form that only decomposes, a mark of class 1 ends nothing: it sorts before the others.
     if (ends_syllable || (!part.Is(Character::kOpen) && (is_first || composes))) break;
   }
+  if (DependsOnMarks(form_.casing()) && !has_final_sigma) LowerWithMarks(begin, end);
   const std::string_view result = segment_.Finish(form_.composer());
   return {begin, end, result == std::string_view(begin, end - begin) ? std::string_view() : result};
+}
+
+// Fills the segment again, with ICU lowering it as a whole: tables know single characters only.
+void Normalizer::LowerWithMarks(const char* begin, const char* end) {
+  const Form& composed = *form_.before_lowering();
+  segment_.Clear();
+  while (begin < end) composed.AppendDecomposition(NextPadded(begin), segment_);
+  const std::string lowered = Lower(segment_.Finish(composed.composer()), form_.casing());
+  segment_.Clear();
+  for (size_t at = 0; at < lowered.size();) form_.AppendDecomposition(Next(lowered, at), segment_);
 }
 
 // Capitals are lowered last, in one pass. They move no offset, so the map leaves them out.

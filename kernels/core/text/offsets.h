@@ -1,6 +1,6 @@
 // How offsets in a source correspond to offsets in a target made from it by replacing pieces.
-#ifndef KERNELS_CORE_TEXT_ALIGNMENT_H_
-#define KERNELS_CORE_TEXT_ALIGNMENT_H_
+#ifndef KERNELS_CORE_TEXT_OFFSETS_H_
+#define KERNELS_CORE_TEXT_OFFSETS_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -72,4 +72,4 @@ void AlignCharacters(std::string_view text, Alignment& alignment);
 
 }  // namespace ragged_ext::text
 
-#endif  // KERNELS_CORE_TEXT_ALIGNMENT_H_
+#endif  // KERNELS_CORE_TEXT_OFFSETS_H_

@@ -5,6 +5,7 @@
 #include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
 
+#include <algorithm>
 #include <map>
 #include <numeric>
 #include <string>
@@ -12,10 +13,10 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/core/text/normalizer.h"
+#include "kernels/core/text/normalize.h"
 #include "kernels/core/text/offset_map.h"
+#include "kernels/core/text/split.h"
 #include "kernels/core/text/utf8.h"
-#include "kernels/core/text/whitespace.h"
 #include "tests/native/text_expect.h"
 
 namespace ragged_ext::text {
@@ -40,6 +41,9 @@ std::string Apply(const Normalizer2& normalizer, std::string_view text,
 
 struct Reference {
   std::string Normalize(std::string_view text, icu::Edits* edits = nullptr) const {
+    const std::string lowered =
+        casing == Casing::kKeep ? "" : Lower(Apply(*composer, text), casing);
+    if (casing != Casing::kKeep) text = lowered;
     if (!strip_accents) return Apply(*normalizer, text, edits);
     // Dropping a mark must not join the ill-formed bytes around it into a character.
     const std::string decomposed = Apply(*decomposer, text);
@@ -58,6 +62,8 @@ struct Reference {
   const Normalizer2* normalizer;
   const Normalizer2* decomposer;
   bool strip_accents;
+  Casing casing = Casing::kKeep;
+  const Normalizer2* composer = nullptr;  // Runs before lowercasing.
 };
 
 std::vector<Reference> References() {
@@ -74,6 +80,19 @@ std::vector<Reference> References() {
                        {"NFKC_CF", Normalizer2::getNFKCCasefoldInstance(status), nfkd, strip}});
   }
   Expect(status.isSuccess(), "ICU has its data", "");
+  return references;
+}
+
+// Each casing with each form, stripping accents in every other one.
+std::vector<Reference> LowercasingReferences(const std::vector<Reference>& plain) {
+  std::vector<Reference> references;
+  for (const Casing casing : {Casing::kLower, Casing::kLowerTurkic, Casing::kLowerLithuanian}) {
+    for (size_t form = 0; form < 5; ++form) {
+      Reference& reference = references.emplace_back(plain[form + references.size() % 2 * 5]);
+      reference.casing = casing;
+      reference.composer = plain[form < 2 ? 0 : 2].normalizer;
+    }
+  }
   return references;
 }
 
@@ -120,6 +139,14 @@ class Alphabet {
                                                      " ",
                                                      "A",
                                                      "e",
+                                                     "I",
+                                                     "J",
+                                                     "Σ",
+                                                     "Σ",
+                                                     "Į",
+                                                     "İ",
+                                                     "'",
+                                                     "\u0307",
                                                      "\u0301",
                                                      "\u0323",
                                                      "\u0334",
@@ -168,7 +195,11 @@ void CheckOffsets(const Reference& reference, std::string_view text, std::string
   alignment.Translate(Side::kTarget, Rounding::kUp, offsets.data(), offsets.size(), up.data());
   Expect(up.back() == static_cast<int32_t>(text.size()), reference.name + " ends in step", text);
 
-  if (!reference.strip_accents && reference.name != "NFKC_CF") {
+  // A sigma's lowercase depends on the pieces around it.
+  const auto has_sigma = [&](const char* sigma) { return output.find(sigma) != output.npos; };
+  if (reference.casing != Casing::kKeep && (has_sigma("σ") || has_sigma("ς"))) return;
+  if (reference.casing == Casing::kKeep && !reference.strip_accents &&
+      reference.name != "NFKC_CF") {
     icu::ErrorCode status;
     icu::Edits::Iterator changes = edits.getFineChangesIterator();
     for (const int32_t offset : offsets) {
@@ -197,9 +228,11 @@ void CheckText(const Reference& reference, const std::string& text, bool with_of
   const std::string expected = reference.Normalize(text, &edits);
   std::string map;
   for (const Isa isa : SupportedIsas()) {
-    Normalizer normalizer(Form::Get(reference.name, reference.strip_accents), isa);
-    const std::string what = reference.name + (reference.strip_accents ? " stripped, " : ", ") +
-                             std::string(IsaName(isa));
+    Normalizer normalizer(Form::Get(reference.name, reference.strip_accents, reference.casing),
+                          isa);
+    const std::string what =
+        reference.name + (reference.strip_accents ? " stripped, " : ", ") +
+        Join("casing ", static_cast<int>(reference.casing), ", ", IsaName(isa));
     const auto check = [&](bool changed) {
       Expect(changed == (expected != text), what + ", says whether it changed", text);
       Expect(!changed || normalizer.output() == expected, what + ", equals ICU", text);
@@ -274,6 +307,23 @@ void CheckEachCodePoint(const std::vector<Reference>& references) {
   }
 }
 
+// Folding turns U+0345 into a letter, so there the result depends on when marks are sorted.
+void CheckLowercasing(const Reference& reference, const std::string& text) {
+  const bool has_iota = Apply(*reference.decomposer, text).find("\u0345") != text.npos;
+  if (reference.name != "NFKC_CF" || !has_iota) CheckText(reference, text, true);
+}
+
+// With the marks that some languages' rules look for, and many hits of one byte.
+std::string EachCapital() {
+  std::string text(3 * kChunkBytes, 'I');
+  for (UChar32 c = 0; c < 0x20000; ++c) {
+    const bool has_iota = c >= 0x1F80 && c <= 0x1FFF;
+    if (has_iota || !(u_isUUppercase(c) || u_istitle(c))) continue;
+    text += Utf8(c) + " " + Utf8(c) + "\u0307" + Utf8(c) + "\u0323\u0301";
+  }
+  return text;
+}
+
 // Runs that are too long for insertion sort, and segments with many starters.
 void CheckLongRuns(const std::vector<Reference>& references) {
   for (const std::string piece : {"\u0301\u0323", "\u0345\u0334\u05B0", "\u0344\u0F73", "\u1161",
@@ -293,11 +343,14 @@ int main() {
   CheckFirstUse(references);
   CheckEachCodePoint(references);
   CheckLongRuns(references);
+  const std::vector<Reference> lowercasing = LowercasingReferences(references);
   const Alphabet alphabet(references);
   Random random(1);
   for (int round = Rounds(4000); round > 0; --round) {
     const std::string text = alphabet.Text(random);
     for (const Reference& reference : references) CheckText(reference, text, true);
     CheckSplit(text);
+    CheckLowercasing(random.Pick(lowercasing), text);
   }
+  for (const Reference& reference : lowercasing) CheckLowercasing(reference, EachCapital());
 }

@@ -1,4 +1,4 @@
-#include "kernels/core/text/alignment.h"
+#include "kernels/core/text/offsets.h"
 
 #include <algorithm>
 
