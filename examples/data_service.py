@@ -52,7 +52,7 @@ def text_batches(lines: list[str], batch_size: int) -> tf.data.Dataset:
         tokens, starts, ends = rx.split_with_offsets(normalized)
         return {
             "first_line": first_line,
-            "tokens": rx.concat(tokens, 1, prepend=prepare_text.START, append=prepare_text.END),
+            "tokens": rx.concat(tokens, 1, prepend="<s>", append="</s>"),
             "offsets_map": offsets_map,
             "starts": starts,
             "ends": ends,

@@ -6,6 +6,7 @@ import itertools
 import sys
 
 import pytest
+import tensorflow as tf
 
 from examples import data_service, prepare_text
 from examples.local_processes import free_addresses
@@ -59,6 +60,15 @@ def test_the_output_equals_a_local_run(cluster):
     batches = data_service.text_batches(LINES, 32)
     received = as_lists(data_service.distributed(batches, cluster.dispatcher))
     assert sorted(received, key=lambda batch: batch[0]) == as_lists(batches)
+
+
+def test_workers_get_the_tokenizers_vocabulary(cluster):
+    step = prepare_text.bert_inputs(prepare_text.make_tokenizer(SAMPLE, lowercase=True), 16)
+    batches = tf.data.Dataset.from_tensor_slices(SAMPLE).batch(4).map(step)
+    received = data_service.distributed(batches, cluster.dispatcher)
+    assert sorted(row for batch in received for row in batch["ids"].numpy().tolist()) == sorted(
+        step(tf.constant(SAMPLE))["ids"].numpy().tolist()
+    )
 
 
 def test_the_job_finishes_when_a_worker_is_killed_and_restarted(cluster):
