@@ -15,6 +15,7 @@ from benchmarks.results import Result
 
 MARKER = "<!-- Everything below is written by `python -m benchmarks`. -->"
 _INITIALS = {"TensorFlow": "T", "TF Text": "X", "Awkward": "A", "Polars": "P", "StringZilla": "S"}
+_INITIALS |= {"tokie": "K", "tokenizers": "H"}
 Label = Callable[[Result], str]
 
 
@@ -41,7 +42,15 @@ def _grid(results: list[Result], row: Label, column: Label, cell: Label = _ratio
 
 def _machine() -> str:
     cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    packages = ("tensorflow", "tensorflow-text", "keras", "awkward", "polars", "stringzilla")
+    packages: tuple[str, ...] = (
+        "tensorflow",
+        "tensorflow-text",
+        "keras",
+        "awkward",
+        "polars",
+        "stringzilla",
+    )
+    packages += ("tokie", "tokenizers")
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in packages)
     return (
         f"Measured on {os.cpu_count()} cores of {cpu[1] if cpu else platform.machine()}, "
@@ -75,11 +84,12 @@ def _sections(results: list[Result]) -> dict[str, str]:
             matching("ragged/[^,]*/(32|4,096|200,000) x .*/eager"), job, given, microseconds
         ),
         "Ragged ops in graphs": _grid(matching("ragged/.*/tf.*"), job, with_interface),
-        "Text, paragraphs": text_grid("paragraphs", r"NF\w+"),
-        "Text, offsets and splitting": text_grid("paragraphs", r"(NF\w+ .*|split)"),
+        "Text, paragraphs": text_grid("paragraphs", r"(NF\w+|lowercase)"),
+        "Text, offsets and splitting": text_grid("paragraphs", r"(NF\w+ .*|split|token spans)"),
         "Text, words": text_grid("words", ".*"),
         "Text, documents": text_grid("documents", ".*"),
         "Text in graphs": _grid(matching("text/.*/tf.*"), given, lambda r: r.interface),
+        "Tokenizer": _grid(matching("wordpiece/.*"), with_interface, job),
         "Keras layers": _grid(matching("layers/.*"), job, given),
         "Example pipelines": _grid(matching("pipelines/.*"), job, given),
     }
@@ -116,7 +126,9 @@ def _draw(results: list[Result], path: Path) -> None:
 
 def against_targets(results: list[Result]) -> str:
     """A table of the targets that any of the results bear on."""
-    return _markdown(targets.table([*targets.RAGGED, *targets.TEXT, *targets.WHOLE], results))
+    return _markdown(
+        targets.table([*targets.RAGGED, *targets.TEXT, *targets.WORDPIECE, *targets.WHOLE], results)
+    )
 
 
 def write(results: list[Result], page: Path) -> None:

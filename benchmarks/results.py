@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-PEERS = ("TensorFlow", "TF Text", "Awkward", "Polars", "StringZilla")
+PEERS = ("TensorFlow", "TF Text", "Awkward", "Polars", "StringZilla", "tokie", "tokenizers")
 
 
 @dataclass

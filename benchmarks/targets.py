@@ -90,6 +90,14 @@ TEXT = [
     Target("Looking up offsets", "text/.*", _TEXT, 3, tags=("lookup",)),
     Target("One thread", _PARAGRAPHS, _TEXT, 2, "mean", threads=1),
 ]
+_IDS, _OFFSETS = r"wordpiece/\w+/.* paragraphs/eager", "wordpiece/.* with offsets/.*"
+WORDPIECE = [
+    Target("Each model and script, paragraphs", _IDS, None, 2),
+    Target("Each model and script, paragraphs", _IDS, None, 3, "mean"),
+    Target("With offsets", _OFFSETS, "rx without offsets", 1.5, "at most", inverse=True),
+    Target("With offsets", _OFFSETS, _TEXT, 20),
+    Target("32 sentences, eager and in `tf.data`", "wordpiece/.*/32 sentences/.*", None, 1),
+]
 WHOLE = [
     Target("Both example pipelines", "pipelines/.*", None, 5),
     Target("Time and memory", "scaling/.*", "ten times the input", 11, "at most"),

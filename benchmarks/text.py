@@ -1,6 +1,6 @@
 """The text functions beside TF Text and StringZilla.
 
-A case's tags give its work ("normalize", "fold", "map", "lookup" or "split"), its unit
+A case's tags give its work ("normalize", "fold", "map", "lookup", "split" and so on), its unit
 ("paragraphs", "words" or "documents"), its text ("corpus", "made-up" or "changing") and its
 interface ("eager", "tf.function" or "tf.data").
 """
@@ -49,6 +49,33 @@ def _normalize(form: str, texts: list[bytes]) -> Candidates:
     return candidates
 
 
+def _lowercase(texts: list[bytes]) -> Candidates:
+    strings = tf.constant(texts)
+    return {
+        OURS: lambda: rx.normalize_utf8(strings, lowercase=True),
+        TF_TEXT: lambda: tf.strings.lower(tensorflow_text.normalize_utf8(strings), "utf-8"),
+    }
+
+
+def _token_spans(texts: list[bytes]) -> Candidates:
+    _, starts, ends = rx.split_with_offsets(texts)
+    # From the middle word of each paragraph to its end.
+    first = tf.gather(starts.values, starts.row_starts() + starts.row_lengths() // 2)
+    last = tf.reduce_max(ends, 1)
+
+    def count(is_before: tf.RaggedTensor) -> tf.Tensor:
+        return tf.reduce_sum(tf.cast(is_before, tf.int64), 1)
+
+    def stock(first: tf.Tensor, last: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        return count(ends <= first[:, None]), count(starts < last[:, None])
+
+    return {
+        OURS: lambda: rx.find_token_spans(starts, ends, first, last),
+        "TensorFlow/eager": partial(stock, first, last),
+        "TensorFlow/tf.function": partial(tf.function(stock, autograph=False), first, last),
+    }
+
+
 def _with_map(form: str, texts: list[bytes]) -> Candidates:
     strings = tf.constant(texts)
     candidates: Candidates = {
@@ -86,6 +113,15 @@ def _split(texts: list[bytes]) -> Candidates:
     }
 
 
+def next_batch(strings: tf.Tensor, step: Callable[[tf.Tensor], Any]) -> Job:
+    """A job that takes the next element of a dataset which maps `step` over the same strings."""
+    # Prefetching would let one candidate work during the other's turn.
+    options = tf.data.Options()
+    options.experimental_optimization.inject_prefetch = False
+    batches = iter(tf.data.Dataset.from_tensors(strings).repeat().map(step).with_options(options))
+    return lambda: next(batches)
+
+
 def _in_graph(interface: str, form: str, texts: list[bytes]) -> Candidates:
     strings = tf.constant(texts)
 
@@ -93,12 +129,7 @@ def _in_graph(interface: str, form: str, texts: list[bytes]) -> Candidates:
         normalize = _function(library, form)
         if interface == "tf.function":
             return partial(tf.function(normalize, autograph=False), strings)
-        # Prefetching would let one candidate work during the other's turn.
-        options = tf.data.Options()
-        options.experimental_optimization.inject_prefetch = False
-        dataset = tf.data.Dataset.from_tensors(strings).repeat().map(normalize)
-        batches = iter(dataset.with_options(options))
-        return lambda: next(batches)
+        return next_batch(strings, normalize)
 
     return {OURS: candidate(rx), TF_TEXT: candidate(tensorflow_text)}
 
@@ -142,6 +173,8 @@ def _text_cases(name: str, origin: str, paragraphs: list[str], forms: list[str])
     if name in _FEW:
         yield case("NFKC", "normalize", "documents", partial(_normalize, "NFKC"))
         yield case("split", "split", "paragraphs", _split)
+        yield case("lowercase", "lowercase", "paragraphs", _lowercase)
+        yield case("token spans", "spans", "paragraphs", _token_spans)
         for interface in ("tf.function", "tf.data"):
             make = partial(_in_graph, interface, "NFKC")
             yield case("NFKC", "normalize", "paragraphs", make, interface)
