@@ -1,4 +1,4 @@
-"""The two example pipelines in tf.data, and each Keras layer, against stock ops and TF Text."""
+"""The main example's pipeline in tf.data, and each Keras layer, against stock ops and TF Text."""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -15,7 +15,7 @@ from benchmarks import text_inputs
 from benchmarks.harness import OURS, Case, Job, assert_close
 from benchmarks.ragged_inputs import LARGE, MEDIUM, SMALL, Inputs, Shape, assert_same
 from benchmarks.ragged_jobs import stock_pack
-from examples import click_histories, prepare_text
+from examples import prepare_text
 
 STOCK, TF_TEXT = "TensorFlow", "TF Text"
 Pipeline = Callable[[Any, int], tf.data.Dataset]
@@ -121,17 +121,9 @@ def cases(data_dir: Path | None) -> Iterator[Case]:
         return prepare_text.pipeline(batch, size, text_example()[1][library])
 
     texts: dict[str, Pipeline] = {name: partial(text_pipeline, name) for name in (OURS, TF_TEXT)}
-    clicks: dict[str, Pipeline] = {
-        OURS: click_histories.pipeline,
-        STOCK: click_histories.stock_pipeline,
-    }
-    examples: dict[str, tuple[dict[str, Pipeline], Callable[[], Any]]] = {
-        "text example": (texts, lambda: text_example()[0]),
-        "click example": (clicks, cache(partial(click_histories.make_users, 16384))),
-    }
-    for (name, (pipelines, source)), size in itertools.product(examples.items(), (32, 1024)):
-        candidates = partial(_passes, pipelines, source, size)
-        yield Case("pipelines", name, f"batches of {size:,}", "tf.data", candidates)
+    for size in (32, 1024):
+        candidates = partial(_passes, texts, lambda: text_example()[0], size)
+        yield Case("pipelines", "text example", f"batches of {size:,}", "tf.data", candidates)
     for count in (32, 4096):
         yield from _text_layer_cases(lines, count)
     for shape in (SMALL, MEDIUM, LARGE):

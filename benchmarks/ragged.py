@@ -8,9 +8,10 @@ from typing import Any
 import polars as pl
 import tensorflow as tf
 
+from benchmarks import row_jobs
 from benchmarks.harness import FLOOR, OURS, Case
 from benchmarks.harness import Job as Candidate
-from benchmarks.ragged_inputs import LARGE, MEDIUM, MILLIONS, SMALL, Data, Inputs, assert_same
+from benchmarks.ragged_inputs import LARGE, MEDIUM, MILLIONS, SMALL, Data, Inputs
 from benchmarks.ragged_jobs import Function, Job, jobs, with_gradient
 
 STOCK = "TensorFlow"
@@ -82,13 +83,13 @@ def cases(data_dir: Path | None) -> Iterator[Case]:
     for shape in [SMALL, MEDIUM, *MILLIONS]:
         inputs = Inputs(shape)
         tags = {"millions"} if shape in MILLIONS else set()
-        for name, job in jobs(inputs).items():
+        for name, job in (jobs(inputs) | row_jobs.jobs()).items():
             if not job.takes(shape):
                 continue
-            case = partial(Case, "ragged", input=shape.name, check=assert_same)
+            case = partial(Case, "ragged", input=shape.name, check=job.check)
             eager = partial(_eager, job, inputs, name == "concat rows")
             yield case(job=name, interface="eager", candidates=eager, tags=tags)
-            if job.stock and shape in (SMALL, MEDIUM):
+            if job.stock and job.in_graphs and shape in (SMALL, MEDIUM):
                 traced = partial(_in_function, job, inputs)
                 yield case(job=name, interface="tf.function", candidates=traced)
                 if "gradient" not in name:

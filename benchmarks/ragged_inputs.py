@@ -70,6 +70,23 @@ class Data:
         return Data(values, self.splits)
 
 
+class Dense(Data):
+    def __init__(self, values: Any) -> None:
+        super().__init__(values, [])
+
+    @cached_property
+    def tf(self) -> Any:
+        return tf.constant(self.values)
+
+    @cached_property
+    def ak(self) -> Any:
+        return self.values
+
+    @cached_property
+    def pl(self) -> Any:
+        return pl.Series(self.values)
+
+
 class Inputs:
     """The operands of all jobs for one shape."""
 
@@ -119,6 +136,29 @@ class Inputs:
     @cached_property
     def ids(self) -> Data:
         return self.x.with_values(self.rng.integers(0, 50_000, self.count))
+
+    @cached_property
+    def sorted_ids(self) -> Data:
+        ids = np.random.default_rng(1).integers(0, 50_000, len(self.y.values))
+        rows = np.repeat(np.arange(self.shape.rows), np.diff(self.y.splits[-1]))
+        return self.y.with_values(np.sort(rows * 50_000 + ids) % 50_000)
+
+    @cached_property
+    def column_of_ids(self) -> Dense:
+        return Dense(self.rng.random(50_000, np.float32))
+
+    @cached_property
+    def row_numbers(self) -> Dense:
+        return Dense(self.rng.integers(0, self.shape.rows, self.shape.rows))
+
+    @cached_property
+    def pairs(self) -> Dense:
+        rows = np.repeat(np.arange(self.shape.rows), self.lengths)
+        return Dense(np.stack([rows, self.indices.values], 1))
+
+    @cached_property
+    def padded(self) -> Dense:
+        return Dense(self.x.tf.to_tensor().numpy())
 
     @cached_property
     def column(self) -> Any:

@@ -12,7 +12,7 @@ import tensorflow as tf
 import tensorflow_text as text
 
 import tensorflow_ragged_ext as rx
-from benchmarks.ragged_inputs import Inputs, Shape
+from benchmarks.ragged_inputs import Inputs, Shape, assert_same
 
 Function = Callable[..., Any]
 
@@ -28,6 +28,9 @@ class Job:
     polars: Function | None = None
     others: dict[str, Function] = field(default_factory=dict)
     takes: Callable[[Shape], bool] = lambda shape: True
+    check: Callable[[Any, Any], None] = assert_same
+    #: Whether it is also timed in tf.function and tf.data.
+    in_graphs: bool = True
 
 
 def _numbers(shape: Shape) -> bool:

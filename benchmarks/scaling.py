@@ -43,6 +43,7 @@ def cases(data_dir: Path | None) -> Iterator[Case]:
         "tile": (lambda x: rx.tile(x, [1, 2]), _rows),
         "concat": (lambda x: rx.concat([x, x], 1), _rows),
         "pack": (lambda x: rx.pack(x, 16), _rows),
+        "pack_examples": (lambda x: rx.pack_examples(x, 512), _rows),
         "softmax": (rx.softmax, _rows),
         "sort": (rx.sort, _rows),
         "case_fold_utf8": (rx.case_fold_utf8, _texts),

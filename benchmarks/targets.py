@@ -99,7 +99,12 @@ WORDPIECE = [
     Target("32 sentences, eager and in `tf.data`", "wordpiece/.*/32 sentences/.*", None, 1),
 ]
 WHOLE = [
-    Target("Both example pipelines", "pipelines/.*", None, 5),
+    Target("The main example", "pipelines/.*", None, 5),
+    Target("Each job, in batches of 32", "jobs/.* 32/tf.data", None, 5),
+    Target("Each job, in batches of 1,024", "jobs/.* 1,024/tf.data", None, 10),
+    Target(
+        "Each job's time in all ops, by that in ours", "jobs/.*/ops", "all ops", 1.33, "at most"
+    ),
     Target("Time and memory", "scaling/.*", "ten times the input", 11, "at most"),
 ]
 

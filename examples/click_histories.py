@@ -1,119 +1,160 @@
-"""Predicts what users want from their clicks on a web site and in an app, on made-up data.
+"""Turns click histories in a Parquet file into a model's inputs, and trains a small model on them.
 
-The two histories are joined, sorted by time, deduplicated, cut to the newest items and pooled.
+Each history is sorted by time, loses its repeats and is cut into sessions. The latest sessions are
+packed, and items that the user has not seen are drawn as negatives.
 """
 
 import argparse
+import sys
+import tempfile
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import keras
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import tensorflow as tf
 
 import tensorflow_ragged_ext as rx
 
+#: Items count from 1, since 0 is padding.
 ITEMS = 1000
 CATEGORIES = 10
-KEPT_ITEMS = 16
-PERIOD_SECONDS = 30 * 24 * 3600
+SESSION_GAP_SECONDS = 30 * 60
+SESSIONS, SESSION_LENGTH, NEGATIVES = 4, 8, 5
+COLUMNS = ("item", "time", "rating")
 
-#: Ragged `web_items`, `web_times`, `app_items` and `app_times`, a row a user.
+#: The ragged COLUMNS, a row a user.
 Clicks = dict[str, tf.RaggedTensor]
-#: Clicks, and the category that each user wants now.
-Users = tuple[Clicks, tf.Tensor]
+#: Takes clicks and a seed. Gives each column as [users, SESSIONS, SESSION_LENGTH], and `negatives`.
+Step = Callable[[Clicks, tf.Tensor], dict[str, tf.Tensor]]
 
 
-def make_users(count: int, seed: int = 0) -> Users:
-    """Each user's interest changes halfway through the period, so only late clicks tell it."""
+def make_users(count: int, seed: int = 0) -> pa.Table:
+    """Each user's interest changes halfway through a month, so only late clicks tell it."""
     random = np.random.default_rng(seed)
     earlier, wanted = random.integers(CATEGORIES, size=(2, count))
-    clicks = {}
-    for source, mean_length in (("web", 30), ("app", 20)):
-        lengths = random.geometric(1 / (mean_length + 1), count) - 1
-        user = np.repeat(np.arange(count), lengths)
-        times = random.integers(PERIOD_SECONDS, size=user.size)
-        category = np.where(times < PERIOD_SECONDS / 2, earlier[user], wanted[user])
-        stray = random.random(user.size) < 0.3
-        category[stray] = random.integers(CATEGORIES, size=stray.sum())
-        # A few items of each category draw most clicks, so histories hold repeats.
-        popularity = (random.random(user.size) ** 3 * (ITEMS // CATEGORIES)).astype(np.int64)
-        items = popularity * CATEGORIES + category
-        clicks[f"{source}_items"] = tf.RaggedTensor.from_row_lengths(items, lengths)
-        clicks[f"{source}_times"] = tf.RaggedTensor.from_row_lengths(times, lengths)
-    return clicks, tf.constant(wanted)
+    lengths = random.geometric(1 / 51, count) - 1
+    user = np.repeat(np.arange(count), lengths)
+    visit = random.integers(12, size=user.size)
+    category = np.where(visit < 6, earlier[user], wanted[user])
+    stray = random.random(user.size) < 0.3
+    category[stray] = random.integers(CATEGORIES, size=stray.sum())
+    # A few items of each category draw most clicks, so histories hold repeats.
+    popularity = 1 + (random.random(user.size) ** 3 * (ITEMS // CATEGORIES - 1)).astype(np.int64)
+    flat = {
+        "item": popularity * CATEGORIES + category,
+        "time": 1_700_000_000 + visit * 200_000 + random.integers(2000, size=user.size),
+        "rating": random.integers(1, 6, user.size).astype(np.float32),
+    }
+    splits = np.append(0, lengths.cumsum())
+    lists = {name: pa.LargeListArray.from_arrays(splits, values) for name, values in flat.items()}
+    return pa.table({**lists, "wanted": wanted})
 
 
-def recent_items(clicks: Clicks) -> tf.RaggedTensor:
-    """Returns the last different items that each user clicked, newest first."""
-    items = rx.concat([clicks["web_items"], clicks["app_items"]], axis=1)
-    times = rx.concat([clicks["web_times"], clicks["app_times"]], axis=1)
-    items = rx.take_along_axis(items, rx.argsort(times, direction="DESCENDING"))
-    items, _ = rx.unique(items)
-    return rx.slice_rows(items, stop=KEPT_ITEMS)
+def read_users(path: Path) -> dict[str, Any]:
+    """The file needs the list columns `item`, `time` in seconds, and `rating`."""
+    try:
+        with pq.ParquetFile(path) as file:
+            if missing := {*COLUMNS} - {*file.schema_arrow.names}:
+                sys.exit(f"{path} has no column {', '.join(sorted(missing))}.")
+            table = file.read([*COLUMNS, "wanted"])
+        if pa.types.is_timestamp(getattr(table["time"].type, "value_type", pa.null())):
+            seconds = table["time"].cast(pa.large_list(pa.timestamp("s")), safe=False)
+            table = table.drop_columns("time").append_column("time", seconds)
+        users: dict[str, Any] = rx.from_arrow(table)
+    except (OSError, TypeError, ValueError) as error:
+        sys.exit(f"Cannot read {path}: {error}")
+    for name in COLUMNS:
+        if not isinstance(users[name], tf.RaggedTensor) or users[name].dtype is tf.string:
+            sys.exit(f"In {path}, the column {name} must hold a list of numbers for each user.")
+    return users
 
 
-def stock_recent_items(clicks: Clicks) -> tf.RaggedTensor:
-    """The same on stock ops, which sort and deduplicate only flat keys of user and value."""
-    items = tf.concat([clicks["web_items"], clicks["app_items"]], axis=1)
-    times = tf.concat([clicks["web_times"], clicks["app_times"]], axis=1)
-    users = items.value_rowids()
-    order = tf.argsort(times.values - users * PERIOD_SECONDS, direction="DESCENDING", stable=True)
-    keys = tf.unique(users * ITEMS + tf.gather(items.values, order)).y
-    different = tf.RaggedTensor.from_value_rowids(
-        keys % ITEMS, keys // ITEMS, items.nrows(), validate=False
+def prepare(clicks: Clicks, seed: tf.Tensor) -> dict[str, tf.Tensor]:
+    by_time = rx.argsort(clicks["time"])
+    seen, firsts = rx.unique(rx.take_along_axis(clicks["item"], by_time))
+    clicks = rx.take_along_axis(clicks, rx.take_along_axis(by_time, firsts))
+    previous = rx.slice_rows(rx.concat(clicks["time"], 1, prepend=0), stop=-1)
+    after_gap = rx.map_values(
+        lambda now, before: now - before > SESSION_GAP_SECONDS, clicks["time"], previous
     )
-    return different[:, :KEPT_ITEMS]
+    sessions = rx.pack(rx.split_rows(clicks, after_gap), SESSION_LENGTH, truncation_side="left")
+    latest = rx.pack(sessions.values, SESSIONS, truncation_side="left").values
+    negatives = rx.sample_excluding(rx.concat(seen, 1, append=0), NEGATIVES, ITEMS, seed)
+    return {**latest, "negatives": negatives}
 
 
-def pipeline(
-    users: Users, batch_size: int, prepare: Callable[[Clicks], tf.RaggedTensor] = recent_items
-) -> tf.data.Dataset:
-    """Yields batches of recent items and labels."""
-    batches = tf.data.Dataset.from_tensor_slices(users).batch(batch_size)
-    # tf.data keeps a batch's ragged rows apart until a map joins them. Do that once, now.
-    batches = batches.map(lambda *batch: batch).cache()
-    batches.reduce(0, lambda count, _: count + 1)
-    return batches.map(
-        lambda clicks, labels: (prepare(clicks), labels), num_parallel_calls=tf.data.AUTOTUNE
+def pipeline(users: dict[str, Any], batch_size: int, step: Step = prepare) -> tf.data.Dataset:
+    """Yields each batch's prepared columns, with any others as they are."""
+    # Slicing whole columns spares tf.data from taking rows apart and joining them again.
+    firsts = tf.data.Dataset.range(0, users["item"].nrows(), batch_size)
+    batches = firsts.map(
+        lambda first: (
+            rx.slice_rows(users, first, first + batch_size, axis=0),
+            tf.stack([first, 0]),
+        )
+    )
+    return batches.cache().map(
+        lambda batch, seed: batch | step({name: batch[name] for name in COLUMNS}, seed)
     )
 
 
-def stock_pipeline(users: Users, batch_size: int) -> tf.data.Dataset:
-    return pipeline(users, batch_size, stock_recent_items)
+def training_batches(users: dict[str, Any], batch_size: int) -> tf.data.Dataset:
+    return pipeline(users, batch_size).map(lambda batch: (batch["item"], batch["wanted"]))
 
 
 def build_model() -> keras.Model:
-    items = keras.Input([None], dtype="int64", ragged=True, name="items")
-    pooled = rx.layers.EmbeddingBag(ITEMS, 16, "mean")(items)
+    items = keras.Input([SESSIONS, SESSION_LENGTH], dtype="int64", name="items")
+    pooled = rx.layers.EmbeddingBag(ITEMS, 16, mask_zero=True)(keras.layers.Flatten()(items))
     return keras.Model(items, keras.layers.Dense(CATEGORIES, activation="softmax")(pooled))
 
 
-def train(users: Users, epochs: int) -> tuple[keras.Model, dict[str, Any]]:
-    """Returns a trained model, and its metrics on other users."""
+def train(users: dict[str, Any], epochs: int) -> tuple[keras.Model, dict[str, Any]]:
+    """Returns a model of the category that a user wants now, and its metrics on other users."""
     model = build_model()
     model.compile(
         keras.optimizers.Adam(0.02), "sparse_categorical_crossentropy", metrics=["accuracy"]
     )
-    model.fit(pipeline(users, 128), epochs=epochs, shuffle=False)
-    return model, model.evaluate(pipeline(make_users(1024, seed=1), 128), return_dict=True)
+    model.fit(training_batches(users, 128), epochs=epochs, shuffle=False)
+    others = rx.from_arrow(make_users(1024, seed=1))
+    return model, model.evaluate(training_batches(others, 128), return_dict=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "file", nargs="?", type=Path, help="by default one is made up, and trained on"
+    )
     parser.add_argument("--users", type=int, default=8192)
     parser.add_argument("--epochs", type=int, default=3)
     parser.add_argument("--export", metavar="FOLDER", help="write the model as a SavedModel")
     options = parser.parse_args()
     if min(options.users, options.epochs) < 1:
         parser.error("--users and --epochs must be at least 1")
+    if options.file and options.export:
+        parser.error("--export needs the made-up users, whose interests are known")
 
-    users = make_users(options.users)
-    clicks, recent = users[0], recent_items(users[0])
-    for user in range(min(3, options.users)):
-        web, app = len(clicks["web_items"][user]), len(clicks["app_items"][user])
-        print(f"User {user}: {web} web and {app} app clicks -> {recent[user].numpy().tolist()}")
-
+    with tempfile.TemporaryDirectory() as folder:
+        path = options.file or Path(folder, "clicks.parquet")
+        if not options.file:
+            pq.write_table(make_users(options.users), path)
+        users = read_users(path)
+    for batch in pipeline(users, 3).take(1):
+        for user, (items, negatives) in enumerate(
+            zip(batch["item"], batch["negatives"], strict=True)
+        ):
+            sessions = [
+                session for session in rx.from_padded(items, padding=0).to_list() if session
+            ]
+            print(
+                f"User {user}: {len(users['item'][user])} clicks -> sessions {sessions}, "
+                f"unseen {negatives.numpy().tolist()}"
+            )
+    if options.file:
+        return
     model, metrics = train(users, options.epochs)
     print(f"Accuracy on new users: {metrics['accuracy']:.0%}; chance is {1 / CATEGORIES:.0%}")
     if options.export:

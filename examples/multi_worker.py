@@ -15,6 +15,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+import tensorflow_ragged_ext as rx
 from examples import click_histories
 from examples.local_processes import free_addresses, running
 
@@ -31,9 +32,9 @@ def work(steps: int) -> None:
 
     def own_users(context: tf.distribute.InputContext) -> tf.data.Dataset:
         users = click_histories.make_users(USERS_PER_WORKER, seed=context.input_pipeline_id)
-        return click_histories.pipeline(users, BATCH_PER_REPLICA).repeat()
+        return click_histories.training_batches(rx.from_arrow(users), BATCH_PER_REPLICA).repeat()
 
-    def replica_step(items: tf.RaggedTensor, labels: tf.Tensor) -> tf.Tensor:
+    def replica_step(items: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
         with tf.GradientTape() as tape:
             losses = keras.losses.sparse_categorical_crossentropy(labels, model(items))
             loss = tf.nn.compute_average_loss(losses)

@@ -9,6 +9,7 @@ import time
 import unicodedata
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import keras
 import tensorflow as tf
@@ -76,8 +77,8 @@ def bert_inputs(tokenizer: rx.WordPieceTokenizer, length: int = LENGTH) -> Step:
     return step
 
 
-def stock_bert_inputs(tokenizer: rx.WordPieceTokenizer, length: int = LENGTH) -> Step:
-    """As `bert_inputs`, on TensorFlow and TF Text alone."""
+def stock_tokenizer(tokenizer: rx.WordPieceTokenizer) -> Any:
+    """TF Text's fastest tokenizer, with the same vocabulary."""
     import tensorflow_text
 
     config = tokenizer.get_config()
@@ -86,7 +87,7 @@ def stock_bert_inputs(tokenizer: rx.WordPieceTokenizer, length: int = LENGTH) ->
         token if token and tokenizer.token_to_id(token) == id else f"[unused {id}]"
         for id, token in enumerate(config["vocabulary"])
     ]
-    stock = tensorflow_text.FastBertTokenizer(
+    return tensorflow_text.FastBertTokenizer(
         tokens,
         suffix_indicator=config["suffix_indicator"],
         max_bytes_per_word=3 * config["max_chars_per_word"],
@@ -94,6 +95,11 @@ def stock_bert_inputs(tokenizer: rx.WordPieceTokenizer, length: int = LENGTH) ->
         unknown_token=config["unknown_token"],
         lower_case_nfd_strip_accents=config["lowercase"],
     )
+
+
+def stock_bert_inputs(tokenizer: rx.WordPieceTokenizer, length: int = LENGTH) -> Step:
+    """As `bert_inputs`, on TensorFlow and TF Text alone."""
+    stock = stock_tokenizer(tokenizer)
 
     def pack(rows: tf.RaggedTensor, pad: int, first: int, last: int) -> tf.Tensor:
         column = tf.ones([rows.nrows(), 1], rows.dtype)

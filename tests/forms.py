@@ -79,7 +79,9 @@ def _in_both_forms(function):
 
 
 def checking_all_forms():
-    functions = {name: getattr(rx, name) for name in rx.__all__ if name.islower()}
+    functions = {
+        name: getattr(rx, name) for name in rx.__all__ if name.islower() and "arrow" not in name
+    }
     return mock.patch.multiple(
         rx, **{name: _in_both_forms(f) for name, f in functions.items() if callable(f)}
     )

@@ -15,7 +15,8 @@ ROOT = Path(__file__).parents[1]
 PAGES = [
     page
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    if ">>>" in page.read_text("utf-8")
+    # The reference's examples run as docstrings.
+    if ">>>" in page.read_text("utf-8") and page.name != "api.md"
 ]
 PUBLIC = [
     member

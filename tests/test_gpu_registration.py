@@ -10,7 +10,7 @@ from tests.ragged.bad_calls import RAW_OPS
 
 @pytest.mark.skipif(os.environ.get("RAGGED_EXT_CUDA") != "1", reason="needs a CUDA build")
 def test_every_ragged_op_has_a_gpu_kernel_for_numbers_only():
-    for short_name in RAW_OPS:
+    for short_name in RAW_OPS.keys() - {"plan_examples"}:
         name = "RaggedExt>" + short_name.title().replace("_", "")
         registered = kernels.get_registered_kernels_for_op(name).kernel
         assert sorted(kernel.device_type for kernel in registered) == ["CPU", "GPU"], name

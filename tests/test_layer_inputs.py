@@ -129,3 +129,18 @@ def test_a_sequential_keeps_doubles_that_its_input_declares():
     doubles = ragged([[1700000000.25]], tf.float64)
     first = keras.Input([None], dtype="float64", ragged=True)
     assert keras.Sequential([first, rx.layers.Pool()])(doubles) == 1700000000.25
+
+
+def test_a_list_of_tensors_is_rows():
+    rows = [tf.constant([1, 2]), tf.constant([3])]
+    assert rx.layers.Pool("max")(rows).numpy().tolist() == [2, 3]
+    assert rx.layers.Tile([1, 2])(rows).to_list() == [[1, 2, 1, 2], [3, 3]]
+
+
+def test_a_float64_option_is_not_rounded():
+    layer = rx.layers.Pack(2, pad_value=np.float64(1700000000.25))
+    stored = keras.saving.deserialize_keras_object(keras.saving.serialize_keras_object(layer))
+    for each in (layer, stored):
+        assert each(tf.ragged.constant([[1.0], []], tf.float64))[0][0, 1] == 1700000000.25
+        with pytest.raises(TypeError, match="which float32 cannot"):
+            each(tf.ragged.constant([[1.0], []]))

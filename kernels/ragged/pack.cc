@@ -11,12 +11,15 @@ class PackKernel : public Kernel {
   explicit PackKernel(Construction* c)
       : Kernel(c),
         pad_left_(Attribute<bool>(c, "pad_left")),
-        truncate_left_(Attribute<bool>(c, "truncate_left")) {}
+        truncate_left_(Attribute<bool>(c, "truncate_left")),
+        waterfall_(Attribute<bool>(c, "waterfall")),
+        to_longest_(Attribute<bool>(c, "to_longest")),
+        with_labels_(Attribute<bool>(c, "with_labels")) {}
 
   void Run(Call& call) const override {
     const Tensors values = Inputs(call, "values"), splits = Inputs(call, "splits");
-    const int64_t length = ScalarInput(call, "length");
-    const Dims dims = PackDims(PackSegments(DimsOf(values), DimsOf(splits)), length);
+    const int64_t length = to_longest_ ? INT64_MAX : ScalarInput(call, "length");
+    Dims dims = PackDims(PackSegments(DimsOf(values), DimsOf(splits)), length);
     const auto filler = [&](const char* name, bool several) {
       const Tensors given = Inputs(call, name);
       if (given.empty()) return Filler{};
@@ -31,22 +34,25 @@ class PackKernel : public Kernel {
                 filler("end", true),
                 filler("pad_value", false),
                 pad_left_,
-                truncate_left_};
+                truncate_left_,
+                waterfall_};
     CheckRoomForSpecials(length, job.start.items, job.separator.items, job.end.items,
                          values.size());
     for (size_t i = 0; i < values.size(); ++i) {
       const std::string what = "the row splits of segments[" + std::to_string(i) + "]";
       job.segments.push_back(ReadAxis(call, *values[i], {splits[i]}, 0, what).rows);
     }
+    if (to_longest_) dims[1] = job.length = core::LongestPacked(call, job);
     CopiedValues out(call, 0, dims);
-    uint8_t* mask = Data<uint8_t>(call.Output(1, {dims[0], length}));
-    uint32_t* segment_ids = Data<uint32_t>(call.Output(2, {dims[0], length}));
-    core::Pack(call, job, ElementBytes(values[0]->dtype()), out.data(), mask, segment_ids);
+    uint8_t* mask = Data<uint8_t>(call.Output(1, LabelDims(dims, with_labels_)));
+    uint32_t* segment_ids = Data<uint32_t>(call.Output(2, LabelDims(dims, with_labels_)));
+    core::Pack(call, job, ElementBytes(values[0]->dtype()), out.data(),
+               with_labels_ ? mask : nullptr, segment_ids);
     out.Finish();
   }
 
  private:
-  bool pad_left_, truncate_left_;
+  bool pad_left_, truncate_left_, waterfall_, to_longest_, with_labels_;
 };
 
 RX_KERNEL(PackKernel, "Pack", "length");

@@ -12,15 +12,11 @@ struct ReduceKernel : AxisKernel {
         reduction(c->HasAttr("function")
                       ? Choice<Reduction>(c, "function",
                                           {"reduce_sum", "reduce_mean", "reduce_max", "reduce_min",
-                                           "reduce_variance"})
+                                           "reduce_variance", "reduce_std", "reduce_prod"})
                       : Reduction::kIntegerMean) {}
 
   void Run(Call& call, const AxisInput& input) const override {
-    const void* empty = nullptr;
-    for (const tf::Tensor* given : Inputs(call, "empty")) {
-      MergeDims(DimsOf(*given), "empty", {}, "a scalar");
-      empty = given->data();
-    }
+    const void* empty = ReadEmpty(call);
     core::Reduce(call, input.rows, DTypeOf(input.dtype), reduction, empty,
                  call.Output(0, input.shape.Reduced()).data());
   }

@@ -9,11 +9,8 @@ struct SliceKernel : AxisKernel {
   using AxisKernel::AxisKernel;
 
   void Run(Call& call, const AxisInput& input) const override {
-    const auto bound = [&](const char* name) {
-      CheckOneOrEach(DimsOf(Input(call, name)), name, input.rows.splits.rows, "row");
-      return OneOrEachOf(Input(call, name));
-    };
-    Resize<kGradient>(call, input, core::Slice, core::SliceGradient, bound("start"), bound("stop"));
+    Resize<kGradient>(call, input, core::Slice, core::SliceGradient,
+                      ReadByRow(call, "start", input), ReadByRow(call, "stop", input));
   }
 };
 

@@ -21,6 +21,16 @@ struct SoftmaxKernel : AxisKernel {
   bool logarithm;
 };
 
+struct LogSumExpKernel : AxisKernel {
+  using AxisKernel::AxisKernel;
+
+  void Run(Call& call, const AxisInput& input) const override {
+    core::LogSumExp(call, input.rows, DTypeOf(input.dtype), ReadEmpty(call),
+                    call.Output(0, input.shape.Reduced()).data());
+  }
+};
+
+RX_KERNEL(LogSumExpKernel, "LogSumExp", "empty");
 RX_KERNEL(SoftmaxKernel<false>, "Softmax");
 RX_KERNEL(SoftmaxKernel<true>, "SoftmaxGrad");
 

@@ -32,10 +32,11 @@ const void* DefaultItem(Call& call, const tf::Tensor& given, const AxisInput& in
 }
 
 struct TakeKernel : AxisKernel {
-  using AxisKernel::AxisKernel;
+  explicit TakeKernel(Construction* c) : AxisKernel(c), from_end(Attribute<bool>(c, "from_end")) {}
 
   void Run(Call& call, const AxisInput& input) const override {
     TakeCall take = ReadTake(call, input);
+    take.job.from_end = from_end;
     for (const tf::Tensor* given : Inputs(call, "fallback")) {
       take.job.outside = TakeJob::kDefault;
       take.job.default_item = DefaultItem(call, *given, input);
@@ -45,6 +46,8 @@ struct TakeKernel : AxisKernel {
                [&] { return out.emplace(call, 0, take.dims).data(); });
     out->Finish();
   }
+
+  bool from_end;
 };
 
 struct TakeGradientKernel : AxisKernel {

@@ -23,7 +23,18 @@ AxisInput ReadAxis(Call& call, const tf::Tensor& values, const Tensors& splits, 
 // The rows as the core compares them: strings as views.
 Rows Comparable(Call& call, const AxisInput& input);
 
-inline OneOrEach OneOrEachOf(const tf::Tensor& tensor) {
+// The input `empty`, a scalar in host memory, or null if there is none.
+inline const void* ReadEmpty(const Call& call) {
+  const Tensors given = Inputs(call, "empty");
+  if (given.empty()) return nullptr;
+  MergeDims(DimsOf(*given[0]), "empty", {}, "a scalar");
+  return given[0]->data();
+}
+
+// An int64 input that is a scalar, or has one entry for each row.
+inline OneOrEach ReadByRow(const Call& call, const char* name, const AxisInput& input) {
+  const tf::Tensor& tensor = Input(call, name);
+  CheckOneOrEach(DimsOf(tensor), name, input.rows.splits.rows, "row");
   return {Data<int64_t>(tensor), tensor.NumElements() != 1};
 }
 

@@ -5,10 +5,16 @@
 
 namespace ragged_ext {
 
+using tf::kernel_factory::OpKernelRegistrar;
+
+bool RegisterCpuKernel(const char* op, KernelFactory factory) {
+  OpKernelRegistrar(tf::KernelDefBuilder(op).Device(tf::DEVICE_CPU).Build(), op, factory);
+  return true;
+}
+
 bool RegisterKernel(const char* op, KernelFactory factory,
                     std::initializer_list<const char*> on_host) {
-  using tf::kernel_factory::OpKernelRegistrar;
-  OpKernelRegistrar(tf::KernelDefBuilder(op).Device(tf::DEVICE_CPU).Build(), op, factory);
+  RegisterCpuKernel(op, factory);
   if (!HasGpuKernels()) return true;
   const tf::DataType numeric[] = {tf::DT_BOOL,   tf::DT_INT8,      tf::DT_INT16,     tf::DT_INT32,
                                   tf::DT_INT64,  tf::DT_UINT8,     tf::DT_UINT16,    tf::DT_UINT32,

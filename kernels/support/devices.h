@@ -15,6 +15,8 @@ using KernelFactory = tf::OpKernel* (*)(Construction*);
 bool RegisterKernel(const char* op, KernelFactory factory,
                     std::initializer_list<const char*> on_host);
 
+bool RegisterCpuKernel(const char* op, KernelFactory factory);
+
 template <class KernelClass>
 tf::OpKernel* NewKernel(Construction* construction) {
   return new KernelClass(construction);

@@ -34,5 +34,14 @@ REGISTER_UNARY_VARIANT_UNARY_OP_FUNCTION(tensorflow::ZEROS_LIKE_VARIANT_UNARY_OP
 REGISTER_UNARY_VARIANT_UNARY_OP_FUNCTION(tensorflow::ZEROS_LIKE_VARIANT_UNARY_OP, "GPU",
                                          OffsetMapVariant, EmptyMap);
 
+// The gradients of a map are all such empty ones, and a map that is used twice has two.
+absl::Status AddMaps(OpKernelContext* op, const OffsetMapVariant& map, const OffsetMapVariant&,
+                     OffsetMapVariant* sum) {
+  return EmptyMap(op, map, sum);
+}
+
+REGISTER_UNARY_VARIANT_BINARY_OP_FUNCTION(ADD_VARIANT_BINARY_OP, "CPU", OffsetMapVariant, AddMaps);
+REGISTER_UNARY_VARIANT_BINARY_OP_FUNCTION(ADD_VARIANT_BINARY_OP, "GPU", OffsetMapVariant, AddMaps);
+
 }  // namespace
 }  // namespace ragged_ext::text

@@ -91,7 +91,7 @@ void* RaggedResult::NewValues(int64_t items) {
 }
 
 void RaggedResult::Finish() {
-  values_->Finish();
+  if (values_) values_->Finish();
   for (const auto& [dimension, splits] : to_narrow_) WriteSplits(call_, dimension, splits);
 }
 

@@ -8,10 +8,12 @@ void InferPack(const Inference& op) {
   const std::vector<Dims> values = op.List("values"), splits = op.Splits("splits");
   const std::vector<AxisShape> segments = PackSegments(values, splits);
   MergeDims(op.MaybeList("length")[0].value_or(Dims()), "length", {}, "a scalar");
-  const std::optional<Dims> length = op.Constant(2 * values.size());
+  const std::optional<Dims> length =
+      op.Attribute<bool>("to_longest") ? std::nullopt : op.Constant(2 * values.size());
   const Dims dims = PackDims(segments, length ? std::max((*length)[0], kUnknown) : kUnknown);
   op.SetOutput(0, dims);
-  for (const int labels : {1, 2}) op.SetOutput(labels, {dims[0], dims[1]});
+  for (const int labels : {1, 2})
+    op.SetOutput(labels, LabelDims(dims, op.Attribute<bool>("with_labels")));
   const auto items = [&](const char* name, bool several) -> int64_t {
     const std::vector<Dims> filler = op.List(name);
     return filler.empty() ? 0
@@ -23,7 +25,7 @@ void InferPack(const Inference& op) {
   if (length) CheckRoomForSpecials((*length)[0], start, separator, end, values.size());
 }
 
-// Each special value is a list of one tensor, or of none.
+// Each special value is a list of one tensor, or of none. `to_longest` overrides `length`.
 REGISTER_OP("RaggedExt>Pack")
     .Input("values: N * T")
     .Input("splits: Tsplits")
@@ -44,6 +46,9 @@ REGISTER_OP("RaggedExt>Pack")
     .Attr("has_pad_value: int >= 0")
     .Attr("pad_left: bool = false")
     .Attr("truncate_left: bool = false")
+    .Attr("waterfall: bool = false")
+    .Attr("to_longest: bool = false")
+    .Attr("with_labels: bool = true")
     .INFERRED("pack", InferPack);
 
 }  // namespace

@@ -3,19 +3,14 @@
 namespace ragged_ext {
 namespace {
 
-void InferReduced(const Inference& op) { op.SetOutput(0, AxisOf(op).Reduced()); }
-
-void InferReducedOrEmpty(const Inference& op) {
-  InferReduced(op);
-  for (const Dims& empty : op.List("empty")) MergeDims(empty, "empty", {}, "a scalar");
-}
-
 REGISTER_OP("RaggedExt>Reduce")
     .ALONG_AXIS.Input("empty: has_empty * T")
     .Output("output: T")
     .Attr("T: {" NUMBERS "}")
     .Attr("has_empty: int >= 0")
-    .Attr("function: {'reduce_sum', 'reduce_mean', 'reduce_max', 'reduce_min', 'reduce_variance'}")
+    .Attr(
+        "function: {'reduce_sum', 'reduce_mean', 'reduce_max', 'reduce_min', 'reduce_variance', "
+        "'reduce_std', 'reduce_prod'}")
     .INFERRED("", InferReducedOrEmpty);
 
 REGISTER_OP("RaggedExt>IntegerMean")

@@ -9,6 +9,13 @@ REGISTER_OP("RaggedExt>Softmax")
     .Attr("function: {'softmax', 'log_softmax'}")
     .INFERRED("", InferUnchanged);
 
+REGISTER_OP("RaggedExt>LogSumExp")
+    .ALONG_AXIS.Input("empty: has_empty * T")
+    .Output("output: T")
+    .Attr("T: {" FLOATS "}")
+    .Attr("has_empty: int >= 0")
+    .INFERRED("reduce_logsumexp", InferReducedOrEmpty);
+
 // `values` is the result of the softmax.
 REGISTER_OP("RaggedExt>SoftmaxGrad")
     .ALONG_AXIS.Input("gradient: T")

@@ -24,11 +24,13 @@ void InferTakeRows(const Inference& op) {
   op.SetOutput(0, Chain({kUnknown}, SplitAtAxis(op.Input("values"), op.Splits("splits"), 0).inner));
 }
 
-// `fallback`, if there is one, is the result for an index outside its row.
+// `fallback`, if there is one, is the result for an index outside its row. Without `from_end`,
+// every negative index is outside.
 REGISTER_OP("RaggedExt>Take")
     .ALONG_AXIS.TAKE_INDICES.Input("fallback: Tfallback")
     .Output("output: T")
     .Attr("Tfallback: list(type) >= 0 = []")
+    .Attr("from_end: bool = true")
     .INFERRED("take_along_axis", InferTake);
 
 // With `distinct`, no item was taken twice.

@@ -65,6 +65,13 @@ inline AxisShape AxisOf(const Inference& op, const char* values = "values",
 
 inline void InferUnchanged(const Inference& op) { op.SetOutput(0, AxisOf(op).values); }
 
+inline void InferReduced(const Inference& op) { op.SetOutput(0, AxisOf(op).Reduced()); }
+
+inline void InferReducedOrEmpty(const Inference& op) {
+  InferReduced(op);
+  for (const Dims& empty : op.List("empty")) MergeDims(empty, "empty", {}, "a scalar");
+}
+
 inline AxisShape InferResized(const Inference& op) {
   const std::vector<Dims> splits = op.Splits("splits");
   op.SetOutput(1, splits[0]);

@@ -4,6 +4,7 @@ It changes no value, no dtype that came with the data and no count of items. Ten
 conversion would: it takes a list's shape from its first rows, and wraps or rounds to fit a dtype.
 """
 
+import array
 import enum
 from collections.abc import Mapping, Sequence
 from itertools import chain
@@ -13,6 +14,7 @@ import numpy as np
 import tensorflow as tf
 
 from tensorflow_ragged_ext._core.internals import new_partition, repack, static_shape, unpack
+from tensorflow_ragged_ext._core.library import ops
 from tensorflow_ragged_ext._core.numbers import (
     STRINGS,
     Array,
@@ -23,8 +25,9 @@ from tensorflow_ragged_ext._core.numbers import (
     name_of,
     shared_dtype,
 )
+from tensorflow_ragged_ext._core.sizes import length_of
 
-#: A RaggedTensor, Tensor, NumPy array, nested list or scalar.
+#: A RaggedTensor, Tensor, SparseTensor, NumPy array, nested list or scalar.
 TensorLike: TypeAlias = Any
 #: A RaggedTensor or a Tensor.
 AnyTensor: TypeAlias = Any
@@ -74,7 +77,9 @@ class Argument:
         self._empty_dtype: DType | None = None
         self._items: Any
         try:
-            if type(value) in PYTHON_SCALARS:
+            if isinstance(value, tf.SparseTensor):
+                self._items = _from_sparse(function, value)
+            elif type(value) in PYTHON_SCALARS:
                 self._items = Literals([value], [type(value)])
             elif type(value) in _LISTS or type(value := _standardize(value)) is list:
                 self._items = self._take_apart(value)
@@ -191,10 +196,11 @@ class Argument:
                 raise ValueError(f"has more than {_MAX_RANK} dimensions")
             items = [*chain.from_iterable(items)]
         literals, dtype = Literals(items, types), self._empty_dtype
-        same_kind = dtype is not None and kind_of(dtype) == kind_of(literals.values.dtype)
-        if dtype is not None and same_kind and literals.first_changed(dtype) is None:
-            return literals.values.astype(dtype)
-        return literals
+        if dtype is None or dtype == np.float64 or kind_of(dtype) != kind_of(literals.values.dtype):
+            return literals
+        # An empty array may widen the dtype of Python's numbers, but not narrow it.
+        own = literals.choose_dtype(None)
+        return literals.values.astype(dtype) if np.can_cast(own, dtype) else literals
 
     def _join_arrays(self, rows: list[Any]) -> Array | None:
         """The rows' items as one array, if they are arrays whose items have one shape."""
@@ -287,7 +293,7 @@ def _standardize(value: Any) -> Any:
         return tf.convert_to_tensor(value)
     if np.ma.is_masked(value):
         raise ValueError("has masked values; fill them or leave them out")
-    if hasattr(value, "__array__"):
+    if hasattr(value, "__array__") or isinstance(value, array.array | memoryview):
         return _standardize(np.asarray(value))
     for scalar, exactly in _SCALAR_BASES:
         if isinstance(value, scalar):
@@ -308,6 +314,22 @@ _SCALAR_BASES: list[tuple[type, Any]] = [
     (str, str.__str__),
     (bytes, bytes),
 ]
+
+
+def _from_sparse(function: str, sparse: tf.SparseTensor) -> AnyTensor:
+    """The last dimension becomes ragged, and those before it stay uniform."""
+    if sparse.shape.rank is None:
+        raise ValueError("is sparse, so its rank must be known when tracing")
+    values, sizes = sparse.values, sparse.dense_shape
+    splits = ops.sparse_splits(sparse.indices, sizes, length_of(values), function)
+    if sparse.shape.rank == 1:
+        return ops.check_rows(values, [splits], caller=function)
+    tensor = repack(values, [new_partition(splits)])
+    for axis in range(sparse.shape.rank - 2, 0, -1):
+        length = sizes[axis] if sparse.shape[axis] is None else sparse.shape[axis]
+        rows = tf.reduce_prod(sizes[:axis])
+        tensor = tf.RaggedTensor.from_uniform_row_length(tensor, length, rows, validate=False)
+    return tensor
 
 
 def _standardize_to_tensor(values: Any) -> AnyTensor:

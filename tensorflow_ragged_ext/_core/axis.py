@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from tensorflow_ragged_ext._core.arguments import AnyTensor
@@ -44,6 +45,21 @@ def positive_axis(function: str, name: str, tensor: AnyTensor, axis: Any) -> int
             f"{function}: axis {axis} is out of range: {name} has shape {tensor.shape}"
         )
     return int(axis % rank)
+
+
+def static_axes(function: str, axis: Any) -> list[int]:
+    """One axis or several."""
+    if type(axis) is int:
+        return [axis]
+    known = tf.get_static_value(axis) if tf.is_tensor(axis) else axis
+    return [static_axis(function, one) for one in np.ravel(known)]
+
+
+def distinct_axes(function: str, name: str, tensor: AnyTensor, axis: Any) -> list[int]:
+    """The axes counted from the start, in order."""
+    return sorted(
+        {positive_axis(function, name, tensor, one) for one in static_axes(function, axis)}
+    )
 
 
 def row_axis(function: str, name: str, tensor: AnyTensor) -> int:

@@ -20,7 +20,7 @@ INDEX_DTYPES = frozenset({tf.int32, tf.int64})
 _HOLD_SMALL_INTEGERS = FLOATS | INDEX_DTYPES
 _WITH_KERNELS = FLOATS | INDEX_DTYPES | {tf.uint32, tf.uint64}
 _TAKE_COMPLEX = ("reduce_sum", "reduce_mean", "cumsum")
-_TAKE_BOOL = ("reduce_max", "reduce_min", "argmax", "argmin")
+_TAKE_BOOL = ("reduce_sum", "cumsum", "reduce_max", "reduce_min", "argmax", "argmin")
 
 
 def cast(tensor: AnyTensor, dtype: tf.DType) -> AnyTensor:
@@ -63,6 +63,20 @@ def convert_all(
         else argument.tensor_of(dtype, dense_axis)
         for argument in arguments
     ]
+
+
+def typed_like(
+    function: str, tensors: list[AnyTensor], given: Any, *extras: TensorLike
+) -> list[AnyTensor]:
+    """Lists with no value at all have no dtype, so they take that of the first extra value."""
+    if tensors[0].dtype is not tf.float32 or any(hasattr(each, "dtype") for each in given):
+        return tensors
+    parts = [*map(unpack, tensors)]
+    extra = next((each for each in extras if each is not None), None)
+    if extra is None or any(values.shape.num_elements() != 0 for values, _ in parts):
+        return tensors
+    dtype = Argument(function, "a special value", extra).dtype
+    return [repack(tf.zeros(values.shape, dtype), partitions) for values, partitions in parts]
 
 
 def _shared_dtype(function: str, name: str, arguments: list[Argument]) -> tf.DType:

@@ -43,10 +43,25 @@ def unseal(value: Any) -> Any:
 
 
 def _to_config(value: Any) -> Any:
-    """Returns an option with its arrays and tensors as Python values, which a config can hold."""
-    return keras.tree.map_structure(
-        lambda item: np.asarray(item).tolist() if hasattr(item, "dtype") else item, value
-    )
+    """Returns an option with its arrays and tensors as Python values, which a config can hold.
+
+    float64 values stay arrays, since Python's floats would be rounded to the input's dtype.
+    """
+
+    def plain(item: Any) -> Any:
+        if not hasattr(item, "dtype"):
+            return item
+        array = np.asarray(item)
+        return array if array.dtype == np.float64 else array.tolist()
+
+    return keras.tree.map_structure(plain, value)
+
+
+def _serialized(item: Any) -> Any:
+    """Keras would drop the dtype of a scalar array."""
+    if not isinstance(item, np.ndarray):
+        return item
+    return {"class_name": "__numpy__", "config": {"value": item.tolist(), "dtype": item.dtype.name}}
 
 
 def _from_config(value: Any) -> Any:
@@ -127,7 +142,10 @@ class RaggedLayer(keras.layers.Layer):
         return tf.nest.map_structure(specs.to_symbolic, outputs)
 
     def get_config(self) -> dict[str, Any]:
-        config = {**super().get_config(), **vars(self._options)}
+        config = {
+            **super().get_config(),
+            **keras.tree.map_structure(_serialized, vars(self._options)),
+        }
         if self._built_on.ragged:
             config["ragged_input"] = {"item_shape": self._built_on.item_shape}
         return config

@@ -1,5 +1,6 @@
 """Every use of private API by the layers. CI runs them on the oldest Keras and on the newest."""
 
+import traceback
 from collections.abc import Iterator
 from typing import Any
 
@@ -57,7 +58,11 @@ def takes_ragged_tensors(graph: Any) -> bool:
 
 def is_default_signature(graph: Any) -> bool:
     """Whether this is the dense function that Keras adds to each model inside a SavedModel."""
-    return bool(graph.name == "serving_default")
+    return graph.name == "serving_default" and any(
+        frame.f_code.co_name.endswith(graph.name)
+        and frame.f_globals["__name__"].startswith("keras.")
+        for frame, _ in traceback.walk_stack(None)
+    )
 
 
 def refuse_saving(graph: Any, message: str) -> None:

@@ -19,7 +19,9 @@ from tensorflow_ragged_ext._keras.rows import (
 
 def mask_of(value: TensorLike, given: TensorLike = None) -> AnyTensor | None:
     """The mask that was passed, or else the one that came with the value."""
-    mask = attached_mask(value) if given is None else given
+    # For a list of rows, Keras passes a list of their masks.
+    has_mask = any(part is not None for part in tf.nest.flatten(given))
+    mask = given if has_mask else attached_mask(value)
     return None if mask is None else tf.cast(as_tensor(mask), tf.bool)
 
 

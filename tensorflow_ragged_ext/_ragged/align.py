@@ -6,11 +6,13 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_ragged_ext._core.arguments import AnyTensor
-from tensorflow_ragged_ext._core.dtypes import by_parts
+from tensorflow_ragged_ext._core.axis import positive_axis
+from tensorflow_ragged_ext._core.dtypes import by_parts, require_dense
 from tensorflow_ragged_ext._core.gradients import Gradients, leading, trailing
 from tensorflow_ragged_ext._core.internals import Partition, attributes, unpack
 from tensorflow_ragged_ext._core.layout import LAYOUT, Operands
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.sizes import reshape, sizes_of
 from tensorflow_ragged_ext._ragged.rows import checked_values, rows_of
 
 _OPTIONS = (*LAYOUT, "ragged_rank", "broadcast", "function", "operand_names")
@@ -87,6 +89,50 @@ def align_outer(
         else:
             flats[0] = checked_values(function, next(iter(named)), *parts[0], innermost=False)
     return [(flat, part[1][-1]) for flat, part in zip(flats, parts, strict=True)], outer
+
+
+def innermost_rows(
+    function: str, name: str, tensor: AnyTensor
+) -> tuple[tf.Tensor, list[Partition]]:
+    """Flat values and partitions, with a dense tensor's last axis as its innermost ragged one.
+
+    A vector is a batch of one row. The innermost splits are left for an op to check.
+    """
+    values, partitions = unpack(tensor)
+    if partitions:
+        return checked_values(function, name, values, partitions, innermost=False), partitions
+    axis = positive_axis(function, name, tensor, -1)
+    (values,), partitions = align(function, {name: tensor if axis else tensor[None]}, axis or 1)
+    return values, partitions
+
+
+def like_dense(result: AnyTensor, model: AnyTensor) -> AnyTensor:
+    """Makes a result with one value for each item of `model` dense, if that is."""
+    if isinstance(model, tf.RaggedTensor):
+        return result
+    values, partitions = unpack(result)
+    rank = min(len(partitions) + 1, len(model.shape))
+    return tf.ensure_shape(reshape(values, sizes_of(model)[:rank]), model.shape[:rank])
+
+
+def align_by_row(
+    function: str, named: dict[str, Any], partitions: list[Partition]
+) -> tuple[list[Any], list[Partition], tf.Tensor]:
+    """Flattens arguments that are scalars, or have one entry for each innermost row.
+
+    Returns them with the outer partitions, and the innermost splits in the same dtype.
+    """
+    outer, flats = partitions[:-1], []
+    for key, value in named.items():
+        if type(value) is not int and outer and value.shape.rank not in (None, 0, 1):
+            (_, value), outer = align(
+                function, {"the rows of input": rows_of(partitions), key: value}, len(outer)
+            )
+        flats.append(require_dense(function, key, value))
+    splits = partitions[-1].row_splits()
+    if outer and outer[0].dtype is not splits.dtype:
+        outer, splits = [p.with_dtype(tf.int64) for p in outer], tf.cast(splits, tf.int64)
+    return flats, outer, splits
 
 
 @tf.RegisterGradient("RaggedExt>Align")

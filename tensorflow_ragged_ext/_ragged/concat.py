@@ -13,6 +13,7 @@ from tensorflow_ragged_ext._core.dtypes import (
     convert_all,
     convert_as,
     promote_floats,
+    typed_like,
 )
 from tensorflow_ragged_ext._core.gradients import Gradients, leading, trailing
 from tensorflow_ragged_ext._core.internals import attributes, repack, static_shape
@@ -58,6 +59,7 @@ def concat(
     axis = static_axis("concat", axis)
     rank = 0
     if prepend is not None or append is not None:
+        tensors = typed_like("concat", tensors, as_list(values), prepend, append)
         tensors, rank = _surround(tensors, axis, prepend, append)
     operands = Operands(tensors)
     joined = operands.run(

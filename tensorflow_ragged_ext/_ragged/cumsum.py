@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike, convert
 from tensorflow_ragged_ext._core.axis import positive_axis
-from tensorflow_ragged_ext._core.dtypes import check_number_dtype, in_kernel_dtype
+from tensorflow_ragged_ext._core.dtypes import cast, check_number_dtype, in_kernel_dtype
 from tensorflow_ragged_ext._core.gradients import Gradients, leading
 from tensorflow_ragged_ext._core.library import ops
 from tensorflow_ragged_ext._ragged.group import rows_along
@@ -27,7 +27,7 @@ def cumsum(
         [[100000000.0], [1.0, 3.0, 6.0]]
 
     Args:
-        x: Numbers, complex ones too.
+        x: Numbers, complex ones too. Bools count, as int32.
         axis: Any one axis.
         exclusive: Whether each sum leaves out the value in its own place.
         reverse: Whether the sums run from the end of the row.
@@ -42,6 +42,8 @@ def cumsum(
     """
     tensor = convert("cumsum", "x", x)
     check_number_dtype("cumsum", tensor.dtype)
+    if tensor.dtype is tf.bool:
+        tensor = cast(tensor, tf.int32)
     rows = rows_along("cumsum", "x", tensor, [positive_axis("cumsum", "x", tensor, axis)])
 
     def scan(values: tf.Tensor) -> tf.Tensor:

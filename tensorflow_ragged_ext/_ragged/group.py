@@ -1,11 +1,12 @@
 """Turns outer axes, or several axes at once, into rows, so that the same kernels serve them all."""
 
+from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
 
 from tensorflow_ragged_ext._core.arguments import AnyTensor
-from tensorflow_ragged_ext._core.axis import known_rank, ragged_rank
+from tensorflow_ragged_ext._core.axis import distinct_axes, known_rank, positive_axis, ragged_rank
 from tensorflow_ragged_ext._core.dtypes import cast
 from tensorflow_ragged_ext._core.internals import Partition, repack, unpack, with_splits
 from tensorflow_ragged_ext._core.library import ops
@@ -20,7 +21,7 @@ from tensorflow_ragged_ext._core.sizes import (
     sizes_of,
     uniform_splits,
 )
-from tensorflow_ragged_ext._ragged.rows import Along, checked
+from tensorflow_ragged_ext._ragged.rows import Along, checked, checked_values
 
 for _name in ("Group", "MergeRows"):
     tf.no_gradient(f"RaggedExt>{_name}")
@@ -31,6 +32,34 @@ def rows_along(function: str, name: str, tensor: AnyTensor, axes: list[int]) -> 
     if len(axes) == 1 and axes[0] >= ragged_rank(tensor):
         return Along(function, name, tensor, axes[0])
     return Groups(function, name, tensor, axes)
+
+
+def reduce_along(
+    function: str,
+    tensor: AnyTensor,
+    axis: Any,
+    keepdims: bool,
+    reduce_rows: Callable[[Along], tf.Tensor],
+) -> AnyTensor:
+    """Reduces one axis, several, or with None all, given a way to reduce rows."""
+    name = "input_tensor"
+    if type(axis) is int:
+        axes = [positive_axis(function, name, tensor, axis)]
+    elif (
+        axis is None
+        or len(axes := distinct_axes(function, name, tensor, axis)) == tensor.shape.rank
+    ):
+        total = reduce_rows(
+            Along(function, name, flatten(checked_values(function, name, *unpack(tensor))), 0)
+        )
+        return tf.reshape(total, [1] * known_rank(function, name, tensor)) if keepdims else total
+    elif not axes:
+        values, partitions = unpack(tensor)
+        return reduce_along(
+            function, repack(tf.expand_dims(values, -1), partitions), -1, False, reduce_rows
+        )
+    rows = rows_along(function, name, tensor, axes)
+    return rows.reduced(reduce_rows(rows), keepdims)
 
 
 class Groups(Along):
@@ -51,9 +80,7 @@ class Groups(Along):
         elif ragged:
             self._gather(ragged)
         if dense := [axis - rank for axis in axes if axis not in ragged]:
-            self._join_dense(
-                [0, *dense] if ragged else dense, known_rank(function, name, tensor) - rank
-            )
+            self._join_dense([0, *dense] if ragged else dense)
 
     def same_shape(self, values: tf.Tensor) -> AnyTensor:
         inverse = tf.math.invert_permutation(self._order)
@@ -135,16 +162,22 @@ class Groups(Along):
             items = count * int(known)
         return targets, with_splits(partition, splits), items
 
-    def _join_dense(self, axes: list[int], rank: int) -> None:
+    def _join_dense(self, axes: list[int]) -> None:
         """Makes one dimension of some of the flat values' dimensions, in the place of the first."""
         first = self.flat_axis = axes[0]
-        after = [axis for axis in range(first, rank) if axis not in axes]
-        order = [*range(first), *axes, *after]
-        values = self.values if order == sorted(order) else tf.transpose(self.values, order)
+        values, rank = self.values, self.values.shape.rank
+        order: Any = [
+            *range(first),
+            *axes,
+            *(axis for axis in range(first, rank or axes[-1]) if axis not in axes),
+        ]
+        if order != sorted(order):
+            rest = [] if rank else [tf.range(len(order), tf.rank(values))]
+            values = tf.transpose(values, tf.concat([order, *rest], 0) if rest else order)
         sizes, end = sizes_of(values), first + len(axes)
         self.values = reshape(
             values, chain(sizes[:first], [product(sizes[first:end])], sizes[end:])
         )
-        if not tf.executing_eagerly():
+        if rank and not tf.executing_eagerly():
             self.values.set_shape([*values.shape[:first], None, *values.shape[end:]])
         self.splits = [cast(splits, tf.int64) * product(sizes[1:end]) for splits in self.splits]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from tensorflow_ragged_ext._core.arguments import (
@@ -17,6 +18,7 @@ from tensorflow_ragged_ext._core.arguments import (
     as_list,
     convert,
 )
+from tensorflow_ragged_ext._core.dtypes import convert_all
 from tensorflow_ragged_ext._core.gradients import Gradients, leading
 from tensorflow_ragged_ext._core.internals import (
     Partition,
@@ -27,8 +29,9 @@ from tensorflow_ragged_ext._core.internals import (
 )
 from tensorflow_ragged_ext._core.layout import Operands
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.numbers import Literals
 from tensorflow_ragged_ext._core.specs import trace_spec
-from tensorflow_ragged_ext._ragged.align import run_align, shared_partitions
+from tensorflow_ragged_ext._ragged.align import align, run_align, shared_partitions
 from tensorflow_ragged_ext._ragged.rows import checked_values
 
 
@@ -80,6 +83,53 @@ def map_values(fn: Callable[..., Any], *operands: TensorLike, name: str | None =
     if isinstance(result, tf.Tensor):
         return _wrap(result, model, partitions)
     return tf.nest.map_structure(lambda part: _wrap(part, model, partitions), result)
+
+
+def where(
+    condition: TensorLike, x: TensorLike, y: TensorLike, name: str | None = None
+) -> AnyTensor:
+    """Each value of `x` where `condition` is true, and of `y` elsewhere, as `tf.where` gives.
+
+    Examples:
+        >>> rx.where([[True, False], [False]], [[1, 2], [3]], 0).to_list()
+        [[1, 0], [0]]
+
+    Args:
+        condition: Bools.
+        x: A tensor of any dtype. Each operand may be a scalar or have one value a row, as for
+            `map_values`. Where all are dense or scalars, or all ragged or scalars, their dense
+            dimensions broadcast as in NumPy.
+        y: Likewise. Floats of different types are promoted.
+        name: A name for the op.
+
+    Returns:
+        A tensor in the operands' shape.
+
+    Raises:
+        TypeError: If `condition` does not hold bools, or no dtype holds `x` and `y`.
+        ValueError: If the shapes differ.
+        tf.errors.InvalidArgumentError: If the row lengths differ.
+    """
+    condition = convert("where", "condition", condition, tf.bool)
+    if condition.dtype is not tf.bool:
+        raise TypeError(f"where: condition must have dtype bool, not {condition.dtype.name}")
+    operands = dict(
+        zip(
+            ("condition", "x", "y"),
+            (condition, *convert_all("where", "(x, y)", [x, y])),
+            strict=True,
+        )
+    )
+    shaped = {key: each for key, each in operands.items() if not _is_scalar(each)}
+    given = Operands([*shaped.values()])
+    rank, partitions = max(given.ragged_ranks, default=0), []
+    if rank > 0:
+        if min(given.ragged_ranks) > 0 and len({each.shape.rank for each in shaped.values()}) == 1:
+            flats, partitions = align("where", shaped, rank)
+        else:
+            flats, partitions = run_align(given, rank, function="where", operand_names=[*shaped])
+        operands.update(zip(shaped, flats, strict=True))
+    return repack(tf.where(*operands.values(), name=name), partitions)
 
 
 def infer_map_spec(
@@ -135,7 +185,25 @@ def _convert(operands: tuple[TensorLike, ...]) -> list[Any]:
         dtypes = [each.dtype for each in others if isinstance(each, TENSOR_TYPES)]
         if (hint := _precision_for(argument, converted[i].dtype, dtypes)) is not None:
             converted[i] = argument.tensor(hint)
+    for i, operand in enumerate(operands):
+        if (
+            type(operand) in (int, float)
+            and not 0 <= operand <= 127
+            and _would_change(operand, converted)
+        ):
+            converted[i] = convert("map_values", f"operands[{i}]", operand)
     return converted
+
+
+def _would_change(number: int | float, operands: list[Any]) -> bool:
+    """TensorFlow would wrap or round the number to fit an operand. As a tensor it cannot."""
+    dtypes = {each.dtype for each in operands if isinstance(each, TENSOR_TYPES)}
+    fitting = [dtype for dtype in dtypes if dtype.is_integer and type(number) is int]
+    literals = Literals([number], [type(number)])
+    return any(
+        literals.first_changed(np.dtype(dtype.as_numpy_dtype)) is not None
+        for dtype in fitting or [dtype for dtype in dtypes if dtype.is_floating]
+    )
 
 
 def _precision_for(numbers: Argument, own: tf.DType, others: list[tf.DType]) -> tf.DType | None:

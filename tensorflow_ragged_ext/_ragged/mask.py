@@ -1,5 +1,7 @@
 """Keeping the items that a mask chooses."""
 
+from collections.abc import Mapping
+
 import tensorflow as tf
 
 from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike, convert
@@ -9,7 +11,7 @@ from tensorflow_ragged_ext._core.internals import new_partition
 from tensorflow_ragged_ext._core.library import ops
 from tensorflow_ragged_ext._core.sizes import length_of, uniform_splits
 from tensorflow_ragged_ext._ragged.align import align
-from tensorflow_ragged_ext._ragged.take import Items
+from tensorflow_ragged_ext._ragged.items import Columns, Items
 
 register_resizing("Mask")
 
@@ -22,7 +24,7 @@ def boolean_mask(data: TensorLike, mask: TensorLike, name: str | None = None) ->
         [[2], []]
 
     Args:
-        data: A tensor of any dtype.
+        data: A tensor of any dtype, or a dict of columns.
         mask: Bools, with the shape of the first dimensions of `data`.
         name: A name for the op.
 
@@ -41,6 +43,9 @@ def boolean_mask(data: TensorLike, mask: TensorLike, name: str | None = None) ->
     axis = known_rank(function, "mask", mask) - 1
     if axis < 0:
         raise ValueError(f"{function}: mask must not be a scalar")
+    if isinstance(data, Mapping):
+        columns = Columns(function, "data", data, axis)
+        return columns.restore(boolean_mask(columns.numbers, mask, name))
     data = convert(function, "data", data)
     positive_axis(function, "data", data, axis)
     items = Items(function, "data", data, axis)

@@ -1,14 +1,15 @@
 """Ragged segments to the dense, padded inputs that sequence models take."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike, as_list
+from tensorflow_ragged_ext._core.arguments import PYTHON_SCALARS, AnyTensor, TensorLike, as_list
 from tensorflow_ragged_ext._core.axis import ragged_rank
-from tensorflow_ragged_ext._core.dtypes import convert_all, convert_as, require_dense, to_int64
+from tensorflow_ragged_ext._core.dtypes import convert_all, require_dense, to_int64, typed_like
 from tensorflow_ragged_ext._core.gradients import Gradients, add_up
-from tensorflow_ragged_ext._core.internals import attributes, repack, static_shape
+from tensorflow_ragged_ext._core.internals import Partition, attributes, repack, static_shape
 from tensorflow_ragged_ext._core.library import ops
 from tensorflow_ragged_ext._core.sizes import (
     chain,
@@ -19,6 +20,7 @@ from tensorflow_ragged_ext._core.sizes import (
     sizes_of,
 )
 from tensorflow_ragged_ext._ragged.align import align_outer
+from tensorflow_ragged_ext._ragged.items import Columns, fill_for, refuse_unknown_keys
 from tensorflow_ragged_ext._ragged.spread import sum_to
 
 
@@ -30,7 +32,7 @@ class Packed(NamedTuple):
 
 def pack(
     segments: Any,
-    length: TensorLike,
+    length: TensorLike = None,
     *,
     start: TensorLike = None,
     separator: TensorLike = None,
@@ -38,12 +40,12 @@ def pack(
     pad_value: TensorLike = None,
     padding_side: str = "right",
     truncation_side: str = "right",
+    truncation: str = "round_robin",
     name: str | None = None,
 ) -> Packed:
     """Joins one or several ragged segments into rows of `length`, truncated or padded.
 
-    The special values always survive. The room that they leave is dealt to the segments
-    round-robin, first segment first.
+    The special values always survive, and the segments share the room that they leave.
 
     Examples:
         >>> questions, passages = [[5, 6], [7]], [[11, 12, 13, 14], [15]]
@@ -55,14 +57,18 @@ def pack(
 
     Args:
         segments: A tensor, or a list of tensors with the same number of rows. A dense one is
-            `[batch, items, ...]`. With ragged rank 2 or more, each innermost row is packed.
-        length: The number of items in a packed row.
+            `[batch, items, ...]`. With ragged rank 2 or more, each innermost row is packed. Vectors
+            are a single example. A segment may be a dict of columns; special values may then be
+            dicts too, and a column that any of these dicts leaves out gets zeros there.
+        length: The number of items in a packed row. By default, that of the longest.
         start: One value or several, which go before the first segment.
         separator: Likewise, between segments.
         end: Likewise, after the last segment.
         pad_value: By default zero or the empty string.
         padding_side: "right" or "left".
         truncation_side: "right" or "left".
+        truncation: "round_robin" deals the room to the segments in turn, first segment first.
+            "waterfall" lets earlier segments keep all that they can.
         name: A name for the op.
 
     Returns:
@@ -73,32 +79,115 @@ def pack(
         TypeError: If the segments' dtype cannot hold a special value.
         ValueError: If `length` is too short for the special values, or the shapes differ.
     """
-    tensors = convert_all("pack", "segments", as_list(segments), dense_axis=1)
-    named = {f"segments[{i}]": tensor for i, tensor in enumerate(tensors)}
-    for key, tensor in named.items():
-        if isinstance(tensor, tf.Tensor) and tensor.shape.rank in (0, 1):
-            raise ValueError(
-                f"pack: {key} has shape {tensor.shape}, but needs a batch of rows; a list is the "
-                "list of segments, so one segment as nested lists goes inside another list"
-            )
-    dtype = tensors[0].dtype
-    parts, outer = align_outer("pack", named, max(1, *map(ragged_rank, tensors)))
+    if truncation not in ("round_robin", "waterfall"):
+        raise ValueError(
+            f'pack: truncation must be "round_robin" or "waterfall", not {truncation!r}'
+        )
     specials = {"start": start, "separator": separator, "end": end, "pad_value": pad_value}
-    values, mask, segment_ids = ops.pack(
-        [values for values, _ in parts],
-        [partition.row_splits() for _, partition in parts],
-        to_int64("pack", "length", length),
-        *[
-            []
-            if value is None
-            else [require_dense("pack", key, convert_as("pack", key, value, dtype))]
-            for key, value in specials.items()
-        ],
-        pad_left=_is_left("padding_side", padding_side),
-        truncate_left=_is_left("truncation_side", truncation_side),
-        name=name,
+    options = {
+        "pad_left": _is_left("padding_side", padding_side),
+        "truncate_left": _is_left("truncation_side", truncation_side),
+        "waterfall": truncation == "waterfall",
+        "to_longest": length is None,
+        "name": name,
+    }
+    length = 0 if length is None else to_int64("pack", "length", length)
+    given = as_list(segments)
+    if given and all(type(each) in PYTHON_SCALARS for each in given):
+        given = [given]
+    if any(isinstance(each, Mapping) for each in given):
+        return _pack_columns(given, length, specials, options)
+    tensors = convert_all("pack", "segments", given, dense_axis=1)
+    tensors = typed_like("pack", tensors, given, *specials.values())
+    parts, outer, is_single = _segment_rows(tensors)
+    fills = [fill_for("pack", key, value, tensors[0].dtype) for key, value in specials.items()]
+    splits = [partition.row_splits() for _, partition in parts]
+    packed = ops.pack([values for values, _ in parts], splits, length, *fills, **options)
+    return Packed(*(each[0] if is_single else repack(each, outer) for each in packed))
+
+
+def _segment_rows(
+    tensors: list[AnyTensor],
+) -> tuple[list[tuple[tf.Tensor, Partition]], list[Partition], bool]:
+    """Each segment's innermost rows, the outer partitions, and whether they are one example."""
+    named = {f"segments[{i}]": tensor for i, tensor in enumerate(tensors)}
+    rank = max(map(ragged_rank, tensors))
+    flat = [
+        key for key, each in named.items() if not ragged_rank(each) and each.shape.rank in (0, 1)
+    ]
+    if flat and any(each.shape.rank != 1 for each in tensors):
+        raise ValueError(
+            f"pack: {flat[0]} has shape {named[flat[0]].shape}, but the segments must all be "
+            "batches of rows, or all be vectors"
+        )
+    if flat:
+        named = {key: each[None] for key, each in named.items()}
+    return *align_outer("pack", named, max(1, rank)), bool(flat)
+
+
+def _pack_columns(
+    segments: list[Any], length: Any, specials: dict[str, Any], options: dict[str, Any]
+) -> Packed:
+    if not all(isinstance(segment, Mapping) for segment in segments):
+        raise TypeError("pack: if one segment is a dict of columns, all must be")
+    tables = [Columns("pack", f"segments[{i}]", each) for i, each in enumerate(segments)]
+    parts, outer, is_single = _segment_rows(
+        [repack(each.flat if each.partitions else each.numbers, each.partitions) for each in tables]
     )
-    return Packed(repack(values, outer), repack(mask, outer), repack(segment_ids, outer))
+    splits = [partition.row_splits() for _, partition in parts]
+    keys = {key: None for table in tables for key in table.items}
+
+    for name, value in specials.items():
+        refuse_unknown_keys("pack", name, value, keys)
+    packed = {}
+    for key in keys:
+        present = convert_all(
+            "pack",
+            f"{key!r} of segments",
+            [each.items[key] for each in tables if key in each.items],
+        )
+        model, own = require_dense("pack", f"an item of {key!r}", present[0]), iter(present)
+        values = [
+            next(own) if key in each.items else _zero_items(length_of(each.flat), model)
+            for each in tables
+        ]
+        fills = [_column_fill(name, value, key, model, tables) for name, value in specials.items()]
+        packed[key] = ops.pack(values, splits, length, *fills, with_labels=not packed, **options)
+
+    def wrap(tensor: tf.Tensor) -> AnyTensor:
+        return tensor[0] if is_single else repack(tensor, outer)
+
+    labels = next(iter(packed.values()))[1:]
+    return Packed({key: wrap(each[0]) for key, each in packed.items()}, *map(wrap, labels))
+
+
+def _zero_items(count: Any, model: tf.Tensor) -> tf.Tensor:
+    return tf.zeros(
+        chain([count], sizes_of(model)[1:] if model.shape.rank != 1 else []), model.dtype
+    )
+
+
+def _column_fill(
+    name: str, value: Any, key: Any, model: tf.Tensor, tables: list[Columns]
+) -> list[tf.Tensor]:
+    """A special value must be as many items in every column, or the columns would part."""
+    if value is None or name == "pad_value":
+        return fill_for("pack", name, value, model.dtype, key)
+    counts = set()
+    for column, items in {
+        column: items for table in tables for column, items in table.items.items()
+    }.items():
+        if not isinstance(value, Mapping) or column in value:
+            (fill,) = fill_for("pack", name, value, items.dtype, column)
+            counts.add(fill.shape[0] if fill.shape.rank == items.shape.rank else 1)
+    if len(counts) > 1 or None in counts:
+        raise ValueError(
+            f"pack: {name} must have the same number of items in every column, known when "
+            f"tracing, but has {counts}"
+        )
+    if isinstance(value, Mapping) and key not in value:
+        return [_zero_items(counts.pop() if counts else 1, model)]
+    return fill_for("pack", name, value, model.dtype, key)
 
 
 def _is_left(name: str, side: str) -> bool:
@@ -133,7 +222,8 @@ def _pack(op: tf.Operation, gradient: Any, *_: Any) -> Gradients:
     given = iter(numbers[count:])
     specials = [[next(given)] if is_present else [] for is_present in present]
     specials.append([tf.reshape(number, []) for number in given])
-    options = attributes(op, "pad_left", "truncate_left")
+    options = attributes(op, "pad_left", "truncate_left", "waterfall", "to_longest")
+    options["with_labels"] = False
     picked = ops.pack(
         numbers[:count], inputs[count : 2 * count], inputs[2 * count], *specials, **options
     )[0]

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 
 from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike, convert
-from tensorflow_ragged_ext._core.axis import known_rank, positive_axis
+from tensorflow_ragged_ext._core.axis import positive_axis
 from tensorflow_ragged_ext._core.dtypes import (
     FLOATS,
     INDEX_DTYPES,
@@ -18,13 +17,14 @@ from tensorflow_ragged_ext._core.dtypes import (
     to_kernel_dtype,
     widened,
 )
-from tensorflow_ragged_ext._core.gradients import Gradients, leading, text_attribute, wants_last
-from tensorflow_ragged_ext._core.internals import repack, unpack
+from tensorflow_ragged_ext._core.gradients import Gradients, text_attribute
 from tensorflow_ragged_ext._core.library import ops
-from tensorflow_ragged_ext._core.sizes import flatten
-from tensorflow_ragged_ext._ragged.group import rows_along
-from tensorflow_ragged_ext._ragged.rows import Along, checked_values
-from tensorflow_ragged_ext._ragged.spread import OpRows, sum_to
+from tensorflow_ragged_ext._ragged.group import reduce_along, rows_along
+from tensorflow_ragged_ext._ragged.logic import reduce_bools
+from tensorflow_ragged_ext._ragged.rows import Along
+from tensorflow_ragged_ext._ragged.spread import OpRows, with_empty_gradient
+
+_GIVE_FLOATS = ("reduce_mean", "reduce_variance", "reduce_std")
 
 for _name in ("FindExtreme", "IntegerMean"):
     tf.no_gradient(f"RaggedExt>{_name}")
@@ -45,7 +45,7 @@ def reduce_sum(
         [4, 0]
 
     Args:
-        input_tensor: Numbers, complex ones too.
+        input_tensor: Numbers, complex ones too. Bools count, as int32.
         axis: Any axis, a list of them, or None for all.
         keepdims: Whether each reduced axis stays, with length 1.
         name: A name for the op.
@@ -185,6 +185,68 @@ def reduce_variance(
     return _reduce("reduce_variance", input_tensor, axis, keepdims, name, empty)
 
 
+def reduce_std(
+    input_tensor: TensorLike,
+    axis: Any = None,
+    keepdims: bool = False,
+    name: str | None = None,
+    *,
+    empty: TensorLike = 0,
+) -> AnyTensor:
+    """The population standard deviation along `axis`.
+
+    Examples:
+        >>> rx.reduce_std([[1.0, 5.0], []], 1).numpy().tolist()
+        [2.0, 0.0]
+
+    Args:
+        input_tensor: Real numbers.
+        axis: Any axis, a list of them, or None for all.
+        keepdims: Whether each reduced axis stays, with length 1.
+        name: A name for the op.
+        empty: The result for an empty row.
+
+    Returns:
+        The roots of what `reduce_variance` gives. Where that is 0, so is the gradient.
+
+    Raises:
+        TypeError: If the dtype is not supported, or cannot hold `empty`.
+        ValueError: If `axis` is out of range.
+    """
+    return _reduce("reduce_std", input_tensor, axis, keepdims, name, empty)
+
+
+def reduce_prod(
+    input_tensor: TensorLike,
+    axis: Any = None,
+    keepdims: bool = False,
+    name: str | None = None,
+    *,
+    empty: TensorLike = 1,
+) -> AnyTensor:
+    """The product along `axis`.
+
+    Examples:
+        >>> rx.reduce_prod([[2, 3], []], 1).numpy().tolist()
+        [6, 1]
+
+    Args:
+        input_tensor: Real numbers.
+        axis: Any axis, a list of them, or None for all.
+        keepdims: Whether each reduced axis stays, with length 1.
+        name: A name for the op.
+        empty: The result for an empty row.
+
+    Returns:
+        The products, in the input's dtype.
+
+    Raises:
+        TypeError: If the dtype is not supported, or cannot hold `empty`.
+        ValueError: If `axis` is out of range.
+    """
+    return _reduce("reduce_prod", input_tensor, axis, keepdims, name, empty)
+
+
 def argmax(
     input: TensorLike,
     axis: int | None = None,
@@ -252,58 +314,38 @@ def _reduce(
 ) -> AnyTensor:
     tensor = convert(function, "input_tensor", input_tensor)
     check_number_dtype(function, tensor.dtype)
-    if type(axis) is int:
-        axes: list[int] | None = [positive_axis(function, "input_tensor", tensor, axis)]
-    else:
-        axes = _distinct_axes(function, tensor, axis)
-    if axes is None:
-        flat = flatten(checked_values(function, "input_tensor", *unpack(tensor)))
-        total = _reduce(function, flat, 0, False, name, empty)
-        return (
-            tf.reshape(total, [1] * known_rank(function, "input_tensor", tensor))
-            if keepdims
-            else total
-        )
-    if not axes:
-        values, partitions = unpack(tensor)
-        one_each = repack(tf.expand_dims(values, -1), partitions)
-        return _reduce(function, one_each, -1, False, name, empty)
-    rows = rows_along(function, "input_tensor", tensor, axes)
-    values, dtype = rows.values, tensor.dtype
-    if dtype not in FLOATS and dtype.is_integer and function in ("reduce_mean", "reduce_variance"):
+    is_default = type(empty) is int and empty == 0
+    if tensor.dtype is tf.bool and function == "reduce_sum":
+        return reduce_bools(function, tensor, axis, keepdims, name, empty)
+    dtype = tensor.dtype
+    if dtype not in FLOATS and dtype.is_integer and function in _GIVE_FLOATS:
         # This is the type that dividing them gives in TensorFlow.
         dtype = tf.float32 if dtype.size <= 2 else tf.float64
-    is_default = type(empty) is int and empty == 0
     fill = [] if is_default else [convert_as(function, "empty", empty, dtype)]
-    if function == "reduce_mean" and values.dtype in INDEX_DTYPES:
-        means = ops.integer_mean(values, rows.splits, fill, rows.flat_axis, name=name)
-        return rows.reduced(means, keepdims)
-    if function == "reduce_variance" and values.dtype in (tf.int64, tf.uint64):
-        values = _above_least(rows)
 
-    def reduce_rows(values: tf.Tensor, *given: tf.Tensor) -> tf.Tensor:
-        return ops.reduce(values, rows.splits, list(given), function, rows.flat_axis, name=name)
+    def reduce_rows(rows: Along) -> tf.Tensor:
+        values, splits, axis = rows.values, rows.splits, rows.flat_axis
+        if dtype is not values.dtype:
+            if function == "reduce_mean" and values.dtype in INDEX_DTYPES:
+                return ops.integer_mean(values, splits, fill, axis, name=name)
+            if function != "reduce_mean" and values.dtype.size == 8:
+                values = _above_least(function, rows)
+            values = tf.cast(values, dtype)
+        return in_kernel_dtype(
+            lambda x, *given: ops.reduce(x, splits, [*given], function, axis, name=name),
+            values,
+            *fill,
+        )
 
-    return rows.reduced(in_kernel_dtype(reduce_rows, cast(values, dtype), *fill), keepdims)
+    return reduce_along(function, tensor, axis, keepdims, reduce_rows)
 
 
-def _above_least(rows: Along) -> tf.Tensor:
+def _above_least(function: str, rows: Along) -> tf.Tensor:
     """Each value less the least of its row. float64 would round large values, but not these."""
-    options = {"axis": rows.flat_axis, "caller": "reduce_variance"}
+    options = {"axis": rows.flat_axis, "caller": function}
     least = ops.reduce(rows.values, rows.splits, [], "reduce_min", **options)
     least = ops.spread(rows.values, rows.splits, least, **options)
     return tf.bitcast(rows.values, tf.uint64) - tf.bitcast(least, tf.uint64)
-
-
-def _distinct_axes(function: str, tensor: AnyTensor, axis: Any) -> list[int] | None:
-    """The axes in order, or None for all of them."""
-    if axis is None:
-        return None
-    known = tf.get_static_value(axis) if tf.is_tensor(axis) else axis
-    if known is None:
-        raise ValueError(f"{function}: axis must be known when tracing")
-    axes = {positive_axis(function, "input_tensor", tensor, one) for one in np.ravel(known)}
-    return None if len(axes) == tensor.shape.rank else sorted(axes)
 
 
 def _find_extreme(
@@ -334,14 +376,28 @@ def _reduce_gradient(op: tf.Operation, gradient: Any) -> Gradients:
         result = rows.share(gradient, tf.equal(values, rows.spread(op.outputs[0])))
     elif function == "reduce_mean":
         result = rows.spread(gradient, mean=True)
+    elif function == "reduce_prod":
+        result = cast(_products_of_others(rows) * rows.spread(widened(gradient)), values.dtype)
     else:
-        deviations = widened(values)
+        deviations, scale = widened(values), widened(gradient)
         # The second round removes what rounding a large mean has left.
         for _ in range(2):
             deviations -= rows.spread(rows.sum(deviations, "reduce_mean"))
-        result = cast(deviations * rows.spread(2 * widened(gradient), mean=True), values.dtype)
-    gradients = leading(op, result)
-    if op.get_attr("has_empty") and wants_last(op):
-        of_empty = tf.where(rows.lengths(gradient) > 0, tf.zeros_like(gradient), gradient)
-        gradients[-1] = sum_to(of_empty, op.inputs[-1])
-    return gradients
+        if function == "reduce_std":
+            scale = tf.math.divide_no_nan(scale, 2 * widened(op.outputs[0]))
+        result = cast(deviations * rows.spread(2 * scale, mean=True), values.dtype)
+    return with_empty_gradient(op, result, gradient)
+
+
+def _products_of_others(rows: OpRows) -> tf.Tensor:
+    """Zeros cannot be divided out, so they are counted. Their sum keeps their own derivative."""
+    values = widened(rows.values)
+    is_zero = tf.cast(tf.equal(values, 0), values.dtype)
+    zeros, factors = values * is_zero, values * (1 - is_zero) + is_zero
+    other_zeros = rows.spread(rows.sum(is_zero)) - is_zero
+    of_zeros = tf.where(
+        tf.equal(other_zeros, 1),
+        rows.spread(rows.sum(zeros)) - zeros,
+        tf.cast(other_zeros < 1, values.dtype),
+    )
+    return of_zeros * rows.spread(rows.sum(factors, "reduce_prod")) / factors

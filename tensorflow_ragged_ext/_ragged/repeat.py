@@ -1,5 +1,6 @@
 """Repeating each item in its place."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -20,8 +21,8 @@ from tensorflow_ragged_ext._core.sizes import (
     uniform_splits,
 )
 from tensorflow_ragged_ext._ragged.align import align
+from tensorflow_ragged_ext._ragged.items import Columns, Items
 from tensorflow_ragged_ext._ragged.rows import checked_values, is_scalar, resized
-from tensorflow_ragged_ext._ragged.take import Items
 
 register_resizing("Repeat", "per_position")
 
@@ -38,7 +39,7 @@ def repeat(
         [[1, 1], [], [5]]
 
     Args:
-        input: A tensor of any dtype.
+        input: A tensor of any dtype, or a dict of columns.
         repeats: A scalar; a vector with a count for each position along `axis`; or a count for
             each item, in the shape of `input` up to `axis`.
         axis: Any axis. By default the values are flattened first.
@@ -51,6 +52,9 @@ def repeat(
         ValueError: If `repeats` has the wrong rank.
         tf.errors.InvalidArgumentError: If a count is negative, or the counts do not fit a row.
     """
+    if isinstance(input, Mapping):
+        columns = Columns("repeat", "input", input, axis)
+        return columns.restore(repeat(columns.numbers, repeats, axis and columns.axis, name))
     tensor, repeats = convert("repeat", "input", input), to_int64("repeat", "repeats", repeats)
     values, partitions = unpack(tensor)
     if axis is None or static_shape(values) == ():

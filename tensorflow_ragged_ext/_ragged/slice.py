@@ -1,16 +1,19 @@
 """Keeping one stretch of each row."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import tensorflow as tf
 
 from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike, convert
 from tensorflow_ragged_ext._core.axis import positive_axis, row_axis
-from tensorflow_ragged_ext._core.dtypes import require_dense, to_int64
+from tensorflow_ragged_ext._core.dtypes import to_int64
 from tensorflow_ragged_ext._core.gradients import register_resizing
 from tensorflow_ragged_ext._core.internals import unpack
 from tensorflow_ragged_ext._core.library import ops
-from tensorflow_ragged_ext._ragged.align import align
-from tensorflow_ragged_ext._ragged.rows import checked_values, is_scalar, resized, rows_of
-from tensorflow_ragged_ext._ragged.take import Items
+from tensorflow_ragged_ext._ragged.align import align, align_by_row
+from tensorflow_ragged_ext._ragged.items import Columns, Items
+from tensorflow_ragged_ext._ragged.rows import checked_values, is_scalar, resized
 
 register_resizing("Slice")
 
@@ -34,7 +37,7 @@ def slice_rows(
         [[[2, 3]], [[4]]]
 
     Args:
-        input: A tensor of any dtype.
+        input: A tensor of any dtype, or a dict of columns.
         start: A scalar, or one entry for each row. By default each row's start.
         stop: Likewise. By default each row's end.
         name: A name for the op.
@@ -47,6 +50,9 @@ def slice_rows(
         ValueError: If a bound has the wrong shape.
     """
     function = "slice_rows"
+    if isinstance(input, Mapping):
+        columns = Columns(function, "input", input, axis)
+        return columns.restore(slice_rows(columns.numbers, start, stop, name, axis=columns.axis))
     tensor = convert(function, "input", input, None, -1 if axis is None else None)
     axis = (
         row_axis(function, "input", tensor)
@@ -57,6 +63,13 @@ def slice_rows(
         "start": to_int64(function, "start", 0 if start is None else start),
         "stop": to_int64(function, "stop", 2**63 - 1 if stop is None else stop),
     }
+    return slice_along(function, tensor, bounds, axis, name)
+
+
+def slice_along(
+    function: str, tensor: AnyTensor, bounds: dict[str, Any], axis: int, name: str | None
+) -> AnyTensor:
+    """As `slice_rows`, given the start and the stop by the names that errors should use."""
     if axis == 0:
         for key, bound in bounds.items():
             if type(bound) is not int and bound.shape.rank:
@@ -72,16 +85,7 @@ def slice_rows(
             )
     if axis > 1 or not partitions:
         (values,), partitions = align(function, {"input": items.tensor}, axis, innermost=False)
-    outer = partitions[:-1]
-    for key, bound in bounds.items():
-        if type(bound) is not int and outer and bound.shape.rank not in (None, 0, 1):
-            named = {"the rows of input": rows_of(partitions), key: bound}
-            (_, bounds[key]), outer = align(function, named, len(outer))
-        else:
-            require_dense(function, key, bound)
-    splits = partitions[-1].row_splits()
-    if outer and outer[0].dtype is not splits.dtype:
-        outer, splits = [p.with_dtype(tf.int64) for p in outer], tf.cast(splits, tf.int64)
-    values, splits = ops.slice(values, splits, *bounds.values(), name=name)
+    flats, outer, splits = align_by_row(function, bounds, partitions)
+    values, splits = ops.slice(values, splits, *flats, function, name=name)
     kept = resized(splits, partitions[-1], lambda n, a, b: len(range(n)[a:b]), *bounds.values())
     return items.restore(values, [*outer, kept])

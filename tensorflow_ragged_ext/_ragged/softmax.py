@@ -1,16 +1,18 @@
-"""Softmax along any axis, and its logarithm."""
+"""Softmax along any axis, its logarithm, and the logarithm of a sum of exponentials."""
 
+import math
 from typing import Any
 
 import tensorflow as tf
 
 from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike, convert
 from tensorflow_ragged_ext._core.axis import positive_axis
-from tensorflow_ragged_ext._core.dtypes import FLOATS, cast, widened
+from tensorflow_ragged_ext._core.dtypes import FLOATS, cast, convert_as, widened
 from tensorflow_ragged_ext._core.gradients import Gradients, leading, text_attribute
 from tensorflow_ragged_ext._core.library import ops
-from tensorflow_ragged_ext._ragged.group import rows_along
-from tensorflow_ragged_ext._ragged.spread import OpRows
+from tensorflow_ragged_ext._ragged.group import reduce_along, rows_along
+from tensorflow_ragged_ext._ragged.rows import Along
+from tensorflow_ragged_ext._ragged.spread import OpRows, with_empty_gradient
 
 
 def softmax(logits: TensorLike, axis: int | None = -1, name: str | None = None) -> AnyTensor:
@@ -57,14 +59,67 @@ def log_softmax(logits: TensorLike, axis: int | None = -1, name: str | None = No
     return _softmax("log_softmax", logits, axis, name)
 
 
-def _softmax(function: str, logits: TensorLike, axis: int | None, name: str | None) -> AnyTensor:
-    tensor = convert(function, "logits", logits, tf.float32)
+def reduce_logsumexp(
+    input_tensor: TensorLike,
+    axis: Any = None,
+    keepdims: bool = False,
+    name: str | None = None,
+    *,
+    empty: TensorLike = -math.inf,
+) -> AnyTensor:
+    """`log(sum(exp(x)))` along `axis`, without overflow.
+
+    Examples:
+        >>> rx.reduce_logsumexp([[1000.0], []], 1).numpy().tolist()
+        [1000.0, -inf]
+
+    Args:
+        input_tensor: Floats.
+        axis: Any axis, a list of them, or None for all.
+        keepdims: Whether each reduced axis stays, with length 1.
+        name: A name for the op.
+        empty: The result for an empty row.
+
+    Returns:
+        Floats of the same dtype.
+
+    Raises:
+        TypeError: If the dtype is not supported, or cannot hold `empty`.
+        ValueError: If `axis` is out of range.
+    """
+    function = "reduce_logsumexp"
+    tensor = _floats(function, "input_tensor", input_tensor)
+    is_default = type(empty) is float and empty == -math.inf
+    fill = [] if is_default else [convert_as(function, "empty", empty, tensor.dtype)]
+
+    def reduce_rows(rows: Along) -> tf.Tensor:
+        return ops.log_sum_exp(rows.values, rows.splits, fill, rows.flat_axis, name=name)
+
+    return reduce_along(function, tensor, axis, keepdims, reduce_rows)
+
+
+def _floats(function: str, name: str, value: TensorLike) -> AnyTensor:
+    tensor = convert(function, name, value, tf.float32)
     if tensor.dtype not in FLOATS:
-        raise TypeError(f"{function}: logits must be floats, not {tensor.dtype.name}")
+        raise TypeError(f"{function}: {name} must be floats, not {tensor.dtype.name}")
+    return tensor
+
+
+def _softmax(function: str, logits: TensorLike, axis: int | None, name: str | None) -> AnyTensor:
+    tensor = _floats(function, "logits", logits)
     axis = positive_axis(function, "logits", tensor, -1 if axis is None else axis)
     rows = rows_along(function, "logits", tensor, [axis])
     return rows.same_shape(
         ops.softmax(rows.values, rows.splits, function, rows.flat_axis, name=name)
+    )
+
+
+@tf.RegisterGradient("RaggedExt>LogSumExp")
+def _log_sum_exp(op: tf.Operation, gradient: Any) -> Gradients:
+    rows, gradient = OpRows(op), tf.convert_to_tensor(gradient)
+    shares = ops.softmax(widened(rows.values), rows.splits, "softmax", rows.axis)
+    return with_empty_gradient(
+        op, cast(shares * rows.spread(widened(gradient)), gradient.dtype), gradient
     )
 
 

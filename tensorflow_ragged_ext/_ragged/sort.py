@@ -8,10 +8,10 @@ from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike, convert
 from tensorflow_ragged_ext._core.axis import positive_axis, ragged_rank
 from tensorflow_ragged_ext._core.dtypes import FLOATS, cast_indices, to_int64
 from tensorflow_ragged_ext._core.gradients import Gradients, add_up, leading
-from tensorflow_ragged_ext._core.internals import Partition, repack, unpack
+from tensorflow_ragged_ext._core.internals import Partition, new_partition, repack, unpack
 from tensorflow_ragged_ext._core.library import ops
-from tensorflow_ragged_ext._ragged.align import align
-from tensorflow_ragged_ext._ragged.rows import Along, checked_values, resized
+from tensorflow_ragged_ext._ragged.align import align_by_row, innermost_rows
+from tensorflow_ragged_ext._ragged.rows import Along, resized
 from tensorflow_ragged_ext._ragged.spread import OpRows
 
 for _name in ("Argsort", "TopK"):
@@ -105,7 +105,7 @@ def top_k(
 
     Args:
         input: Real numbers, bools or strings.
-        k: How many to keep. A shorter row gives all that it has.
+        k: How many to keep: a scalar, or one entry for each row. A shorter row gives all it has.
         sorted: Has no effect: the largest always comes first.
         index_type: `tf.int32` or `tf.int64`.
         name: A name for the op.
@@ -118,7 +118,9 @@ def top_k(
         ValueError: If `k` is negative.
     """
     tensor, k = ordered("top_k", "input", input, dense_axis=-1), to_int64("top_k", "k", k)
-    values, partitions = innermost_rows("top_k", tensor)
+    values, partitions = innermost_rows("top_k", "input", tensor)
+    if type(k) is not int and k.shape.rank:
+        return _top_k_by_row(values, partitions, k, index_type, name)
     order, splits = ops.top_k(values, partitions[-1].row_splits(), k, name=name)
     order = cast_indices("top_k", order, index_type)
     result = picked("top_k", values, partitions, order, resized(splits, partitions[-1], min, k))
@@ -132,6 +134,23 @@ def top_k(
     )
 
 
+def _top_k_by_row(
+    values: tf.Tensor,
+    partitions: list[Partition],
+    k: AnyTensor,
+    index_type: tf.DType,
+    name: str | None,
+) -> ValuesAndIndices:
+    """Finds as many as any row wants, and cuts the other rows short."""
+    (k,), outer, splits = align_by_row("top_k", {"k": k}, partitions)
+    least, most = (ops.reduce(k, [], [], function) for function in ("reduce_min", "reduce_max"))
+    # The op refuses a negative count.
+    order, kept = ops.top_k(values, splits, tf.where(least < 0, least, most), name=name)
+    order, kept = ops.slice(order, kept, 0, k, "top_k")
+    order = cast_indices("top_k", order, index_type)
+    return picked("top_k", values, [*outer, partitions[-1]], order, new_partition(kept))
+
+
 def ordered(
     function: str, name: str, value: TensorLike, dense_axis: int | None = None
 ) -> AnyTensor:
@@ -140,16 +159,6 @@ def ordered(
     if not (dtype in FLOATS or dtype is tf.string or dtype.is_integer or dtype is tf.bool):
         raise TypeError(f"{function}: values of dtype {dtype.name} have no order")
     return tensor
-
-
-def innermost_rows(function: str, tensor: AnyTensor) -> tuple[tf.Tensor, list[Partition]]:
-    """Flat values and partitions. A dense tensor's last axis is made its innermost ragged one."""
-    values, partitions = unpack(tensor)
-    if partitions:
-        return checked_values(function, "input", values, partitions, innermost=False), partitions
-    axis = positive_axis(function, "input", tensor, -1)
-    (values,), partitions = align(function, {"input": tensor if axis else tensor[None]}, axis or 1)
-    return values, partitions
 
 
 def picked(

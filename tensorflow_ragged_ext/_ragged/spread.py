@@ -5,7 +5,7 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_ragged_ext._core.dtypes import by_parts, cast, widened
-from tensorflow_ragged_ext._core.gradients import Gradients, trailing
+from tensorflow_ragged_ext._core.gradients import Gradients, leading, trailing, wants_last
 from tensorflow_ragged_ext._core.library import ops
 from tensorflow_ragged_ext._core.sizes import chain, product, reshape, sizes_of
 
@@ -36,6 +36,15 @@ class OpRows:
         flags = tf.cast(chosen, wide.dtype)
         shares = self.spread(tf.raw_ops.DivNoNan(x=wide, y=self.sum(flags)))
         return cast(tf.raw_ops.MulNoNan(x=shares, y=flags), gradient.dtype)
+
+
+def with_empty_gradient(op: tf.Operation, for_values: tf.Tensor, gradient: tf.Tensor) -> Gradients:
+    """A reduction's gradients: `empty`, if it was given, gets those of the empty rows."""
+    gradients = leading(op, for_values)
+    if op.get_attr("has_empty") and wants_last(op):
+        of_empty = tf.where(OpRows(op).lengths(gradient) > 0, tf.zeros_like(gradient), gradient)
+        gradients[-1] = sum_to(of_empty, op.inputs[-1])
+    return gradients
 
 
 def with_rank_of(tensor: tf.Tensor, like: tf.Tensor) -> tf.Tensor:

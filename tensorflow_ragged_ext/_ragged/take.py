@@ -1,5 +1,6 @@
 """Picking items from each row by their indices."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import tensorflow as tf
@@ -12,23 +13,25 @@ from tensorflow_ragged_ext._core.axis import (
     row_axis,
     static_axis,
 )
-from tensorflow_ragged_ext._core.dtypes import cast, convert_as, require_dense, to_indices
+from tensorflow_ragged_ext._core.dtypes import to_indices, typed_like
 from tensorflow_ragged_ext._core.gradients import Gradients, add_up, leading, trailing, wants_last
 from tensorflow_ragged_ext._core.internals import Partition, repack, unpack, with_splits
 from tensorflow_ragged_ext._core.library import ops
-from tensorflow_ragged_ext._core.sizes import (
-    length_of,
-    numbers_below,
-)
 from tensorflow_ragged_ext._ragged.align import align, align_outer
-from tensorflow_ragged_ext._ragged.rows import checked_values
+from tensorflow_ragged_ext._ragged.items import (
+    NOWHERE,
+    Columns,
+    Items,
+    fill_for,
+    gradient_by_numbers,
+)
 from tensorflow_ragged_ext._ragged.spread import sum_to
 
 
 def take_along_axis(
     input: TensorLike,
     indices: TensorLike,
-    axis: int = -1,
+    axis: int | None = None,
     name: str | None = None,
     *,
     default: TensorLike = None,
@@ -45,14 +48,15 @@ def take_along_axis(
         [[5], [3, 9]]
 
     Args:
-        input: A tensor of any dtype.
+        input: A tensor of any dtype, or a dict of columns.
         indices: Integers; negative ones count from the end of their row. With just the dimensions
             before `axis`, they are one index a row, and that axis goes. If they end at `axis`,
             they pick whole items. With the rank of `input`, they pick values, as in NumPy.
         axis: Any axis of `input`. The default is the innermost ragged one, or the last of a dense
             tensor, unless `indices` goes on past that: then it is the last axis of `indices`.
         name: A name for the op.
-        default: The result for an index outside its row: a scalar, or a whole dense item.
+        default: The result for an index outside its row: a scalar, or a whole dense item. For
+            columns it may be a dict.
 
     Returns:
         A tensor with the shape of `indices`, followed by that of the items picked.
@@ -62,32 +66,38 @@ def take_along_axis(
         tf.errors.InvalidArgumentError: If an index is outside its row, and there is no `default`.
     """
     function = "take_along_axis"
-    tensor = convert(
-        function, "input", input, None, -1 if type(axis) is int and axis == -1 else None
-    )
-    indices = to_indices(function, "indices", indices)
-    axis = _choose_axis(tensor, indices, static_axis(function, axis))
-    fallback = []
+    if isinstance(input, Mapping):
+        columns = Columns(function, "input", input, axis)
+        nowhere = None if default is None else NOWHERE
+        axis = None if axis is None else columns.axis
+        return columns.restore(
+            take_along_axis(columns.numbers, indices, axis, name, default=nowhere),
+            "default",
+            default,
+        )
+    tensor = convert(function, "input", input, None, -1 if axis is None else None)
     if default is not None:
-        if ragged_rank(tensor) > axis:
-            raise ValueError(
-                f"{function}: default cannot stand for the ragged items of axis {axis}: "
-                f"input has shape {tensor.shape}"
-            )
-        given = convert_as(function, "default", default, tensor.dtype)
-        fallback = [require_dense(function, "default", given)]
+        (tensor,) = typed_like(function, [tensor], [input], default)
+    indices = to_indices(function, "indices", indices)
+    axis = _choose_axis(tensor, indices, None if axis is None else static_axis(function, axis))
+    if default is not None and ragged_rank(tensor) > axis:
+        raise ValueError(
+            f"{function}: default cannot stand for the ragged items of axis {axis}: "
+            f"input has shape {tensor.shape}"
+        )
+    fallback = fill_for(function, "default", default, tensor.dtype)
     if indices.shape.rank != axis:
         return take(function, tensor, indices, axis, fallback, name)
     flat, partitions = unpack(indices)
     taken = take(
         function, tensor, repack(tf.expand_dims(flat, -1), partitions), axis, fallback, name
     )
-    return _drop_axis(taken, axis)
+    return drop_axis(taken, axis)
 
 
-def _choose_axis(tensor: AnyTensor, indices: AnyTensor, axis: int) -> int:
+def _choose_axis(tensor: AnyTensor, indices: AnyTensor, axis: int | None) -> int:
     function = "take_along_axis"
-    if axis != -1:
+    if axis is not None and axis != -1:
         axis, rank = positive_axis(function, "input", tensor, axis), indices.shape.rank
         if rank is not None and rank < axis:
             raise ValueError(
@@ -95,23 +105,30 @@ def _choose_axis(tensor: AnyTensor, indices: AnyTensor, axis: int) -> int:
                 f"{_shapes(tensor, indices)}"
             )
         return axis
-    rank, is_ragged = known_rank(function, "indices", indices), isinstance(tensor, tf.RaggedTensor)
-    if not is_ragged and tensor.shape.rank is None:
-        return positive_axis(function, "indices", indices, -1)
-    axis = row_axis(function, "input", tensor)
-    if rank > axis:
+    rank = known_rank(function, "indices", indices)
+    chosen = (
+        row_axis(function, "input", tensor)
+        if axis is None
+        else known_rank(function, "input", tensor) - 1
+    )
+    if rank > chosen:
         return positive_axis(function, "input", tensor, rank - 1)
-    if rank == axis and (is_ragged or rank < 2):
-        return axis
-    ways = [f"axis={rank - 1} to take whole rows", f"axis={rank} for one index a row"][rank == 0 :]
-    raise ValueError(f"{function}: pass {', or '.join(ways)}: {_shapes(tensor, indices)}")
+    # Such indices could also pick whole items along the axis before, unless the rows are ragged.
+    if rank == chosen and (chosen == ragged_rank(tensor) or rank < 2):
+        return chosen
+    ways = (
+        f"axis={rank - 1} to take whole rows, or axis={rank} for one index a row"
+        if rank
+        else "axis=0 to take a whole row"
+    )
+    raise ValueError(f"{function}: pass {ways}: {_shapes(tensor, indices)}")
 
 
 def _shapes(tensor: AnyTensor, indices: AnyTensor) -> str:
     return f"input has shape {tensor.shape} and indices has shape {indices.shape}"
 
 
-def _drop_axis(tensor: AnyTensor, axis: int) -> AnyTensor:
+def drop_axis(tensor: AnyTensor, axis: int) -> AnyTensor:
     """Removes a dimension whose rows all have one item."""
     values, partitions = unpack(tensor)
     if axis > len(partitions) or not partitions:
@@ -127,6 +144,7 @@ def take(
     axis: int,
     fallback: list[tf.Tensor],
     name: str | None,
+    from_end: bool = True,
 ) -> AnyTensor:
     """As `take_along_axis`, for indices that have a dimension `axis`."""
     own, theirs = ragged_rank(tensor), ragged_rank(indices)
@@ -135,7 +153,7 @@ def take(
             f"{function}: indices must end at axis {axis}, since a later dimension is ragged: "
             f"{_shapes(tensor, indices)}"
         )
-    options = {"caller": function, "name": name}
+    options = {"from_end": from_end, "caller": function, "name": name}
     rank = max(own, theirs)
     if axis > rank:
         partitions: list[Partition] = []
@@ -158,34 +176,6 @@ def take(
     if picks.static_nrows is None and rows.static_nrows is not None:
         picks = with_splits(picks, tf.ensure_shape(picks.row_splits(), rows.row_splits().shape))
     return items.restore(taken, [*outer, picks])
-
-
-class Items:
-    """A tensor cut off at `axis`: ragged items are replaced by their numbers until restored."""
-
-    __slots__ = ("_function", "_inner", "_values", "tensor")
-
-    def __init__(self, function: str, name: str, tensor: AnyTensor, axis: int) -> None:
-        self._values, partitions = unpack(tensor)
-        self._function, self._inner, self.tensor = function, partitions[axis:], tensor
-        if self._inner:
-            self._values = checked_values(function, name, self._values, partitions)
-            self.tensor = repack(_numbers_of_rows(self._inner[0]), partitions[:axis])
-
-    def restore(self, picked: tf.Tensor, outer: list[Partition]) -> AnyTensor:
-        """Puts the items in the place of the numbers that were picked."""
-        partitions = list(outer)
-        for depth, partition in enumerate(self._inner, 1):
-            is_last = depth == len(self._inner)
-            items = self._values if is_last else _numbers_of_rows(self._inner[depth])
-            splits = cast(partition.row_splits(), (outer or self._inner)[0].dtype)
-            picked, splits = ops.take_rows(items, splits, picked, self._function)
-            partitions.append(with_splits(partition, splits))
-        return repack(picked, partitions)
-
-
-def _numbers_of_rows(partition: Partition) -> tf.Tensor:
-    return numbers_below(length_of(partition.row_splits()) - 1)
 
 
 def _take_arguments(op: tf.Operation) -> tuple[list[tf.Tensor], tf.Tensor, list[tf.Tensor]]:
@@ -217,7 +207,4 @@ def _take_grad(op: tf.Operation, gradient: Any) -> Gradients:
 
 @tf.RegisterGradient("RaggedExt>TakeRows")
 def _take_rows(op: tf.Operation, gradient: Any, _: Any) -> Gradients:
-    """Taking the items' numbers shows where each item of the gradient belongs."""
-    values, splits, indices = op.inputs
-    taken = ops.take_rows(numbers_below(length_of(values)), splits, indices)[0]
-    return leading(op, add_up(lambda g: ops.take_grad(values, [], taken, [], g), gradient))
+    return gradient_by_numbers(op, ops.take_rows, gradient)

@@ -6,7 +6,8 @@ from tensorflow_ragged_ext._core.arguments import TensorLike
 from tensorflow_ragged_ext._core.dtypes import cast_indices
 from tensorflow_ragged_ext._core.internals import new_partition
 from tensorflow_ragged_ext._core.library import ops
-from tensorflow_ragged_ext._ragged.sort import ValuesAndIndices, innermost_rows, ordered, picked
+from tensorflow_ragged_ext._ragged.align import innermost_rows
+from tensorflow_ragged_ext._ragged.sort import ValuesAndIndices, ordered, picked
 
 tf.no_gradient("RaggedExt>Unique")
 
@@ -35,7 +36,7 @@ def unique(
         TypeError: If the dtype is not supported.
     """
     tensor = ordered("unique", "input", input, dense_axis=-1)
-    values, partitions = innermost_rows("unique", tensor)
+    values, partitions = innermost_rows("unique", "input", tensor)
     indices, splits = ops.unique(values, partitions[-1].row_splits(), name=name)
     indices = cast_indices("unique", indices, out_idx)
     result = picked("unique", values, partitions, indices, new_partition(splits))

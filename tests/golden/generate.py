@@ -12,6 +12,7 @@ import tensorflow as tf
 
 import tensorflow_ragged_ext as rx
 from tests.golden.replay import IDS, SCORES, WORDS, outputs_of
+from tests.ragged.calls import everything
 
 GOLDEN = Path(__file__).parent
 TOKENS = ["[UNK]", "a", "b", "stra", "##ße", "ﬁn"]
@@ -95,6 +96,7 @@ def every_op():
         return {
             **outputs,
             **text_ops(words),
+            "calls": [*everything(tf.stack([scores.values, -scores.values], 1)).values()],
             "argmax": rx.argmax(scores, 1),
             "integer_mean": rx.reduce_mean(ids, 1),
             "unique": rx.unique(ids)[0],

@@ -38,11 +38,11 @@ def stack(nests, axis):
     return at_depth(axis, lambda *items: list(items), *nests)
 
 
-def pack(rows, length, start, separator, end, pad, pad_left, truncate_left):
+def pack(rows, length, start, separator, end, pad, pad_left, truncate_left, waterfall):
     room = length - len(start) - len(separator) * (len(rows) - 1) - len(end)
     kept = [0] * len(rows)
     for turn in range(len(rows) * length):
-        segment = turn % len(rows)
+        segment = turn // length if waterfall else turn % len(rows)
         if sum(kept) < room and kept[segment] < len(rows[segment]):
             kept[segment] += 1
     cells = [(value, True, 0) for value in start]
@@ -54,18 +54,49 @@ def pack(rows, length, start, separator, end, pad, pad_left, truncate_left):
     return padding + cells if pad_left else cells + padding
 
 
-def _key(value):
+def gather(params, indices, axis, batch_dims, depth):
+    """`depth` is the number of dimensions that `indices` has after the batch."""
+    if batch_dims > 0:
+        pairs = zip(params, indices, strict=True)
+        return [gather(p, i, axis - 1, batch_dims - 1, depth) for p, i in pairs]
+    return at_depth(axis, lambda row: at_depth(depth, row.__getitem__, indices), params)
+
+
+def windows(row, size, step):
+    found = []
+    for start in range(0, len(row), step):
+        found.append(row[start : start + size])
+        if start + size >= len(row):
+            break
+    return found
+
+
+def pack_examples(examples, length, best_fit):
+    """The pieces in each row."""
+    pieces = [row[i : i + length] for row in examples for i in range(0, len(row), length)]
+    rows = []
+    for piece in sorted(pieces, key=len, reverse=True) if best_fit else pieces:
+        tried = rows if best_fit else rows[-1:]
+        fitting = [row for row in tried if sum(map(len, row)) + len(piece) <= length]
+        if fitting:
+            max(fitting, key=lambda row: sum(map(len, row))).append(piece)
+        else:
+            rows.append([piece])
+    return rows
+
+
+def order_key(value):
     return (1, 0) if value != value else (0, value)
 
 
 def argsort(row, descending=False):
-    return sorted(range(len(row)), key=lambda i: _key(row[i]), reverse=descending)
+    return sorted(range(len(row)), key=lambda i: order_key(row[i]), reverse=descending)
 
 
 def first_indices(row):
     first = {}
     for place, item in enumerate(row):
-        first.setdefault(tuple(map(_key, np.array(item, object).ravel())), place)
+        first.setdefault(tuple(map(order_key, np.array(item, object).ravel())), place)
     return list(first.values())
 
 

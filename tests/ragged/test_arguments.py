@@ -1,5 +1,7 @@
 """Lists, arrays and tensors of unknown shape keep their meaning."""
 
+import array
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -74,6 +76,10 @@ def test_arrays_take_a_tensors_dtype_only_if_no_value_changes():
         ([[], [[], [2**40, 1]]], tf.int64, [[], [[], [1, 2**40]]]),
         ([np.array([2**53 + 1, 2**53]), np.array([])], tf.int64, [[2**53, 2**53 + 1], []]),
         (np.array([np.array([]), np.uint8([2, 1])], object), tf.uint8, [[], [1, 2]]),
+        ([np.array([], np.uint8), [200, 300]], tf.int32, [[], [200, 300]]),
+        ([np.array([], np.int64), [2]], tf.int64, [[], [2]]),
+        ([np.array([]), [1.5]], tf.float32, [[], [1.5]]),
+        ([array.array("d", [1700000000.25]), array.array("d")], tf.float64, [[1700000000.25], []]),
         ([range(0), range(2, 0, -1)], tf.int32, [[], [1, 2]]),
         ([[], np.array(["b", "a"])], tf.string, [[], [b"a", b"b"]]),
     ],
@@ -88,6 +94,26 @@ def test_empty_rows_lose_no_value_and_choose_no_dtype(mode, value, dtype, expect
 def test_values_at_different_depths_are_refused(value):
     with pytest.raises(ValueError, match="sort: values has values at different depths"):
         rx.sort(value)
+
+
+def test_lists_without_values_take_the_dtype_of_special_values():
+    assert rx.pack([[[], []]], 2, start=101).values.dtype is tf.int32
+    assert_equals(rx.concat([[[], []]], 1, append="a"), [[b"a"], [b"a"]])
+    assert_equals(rx.take_along_axis([[], []], [0, 0], default=""), [b"", b""])
+    assert rx.pack(ragged([[], []]), 2, start=101).values.dtype is tf.float32
+
+
+@pytest.mark.parametrize(
+    ("dtype", "number"),
+    [(tf.int32, 2**32 + 5), (tf.uint8, 261), (tf.uint8, -251), (tf.float16, 70000)],
+)
+def test_map_values_does_not_wrap_a_scalar(dtype, number):
+    with pytest.raises((TypeError, tf.errors.InvalidArgumentError)):
+        rx.map_values(tf.equal, ragged([[5], []], dtype), number)
+    assert_equals(
+        rx.map_values(lambda x, n: tf.cast(x, n.dtype) + n, ragged([[0], []], dtype), number),
+        [[number], []],
+    )
 
 
 def test_a_lists_axis_does_not_depend_on_its_lengths():
@@ -111,6 +137,7 @@ def test_tensorflows_positional_arguments():
 @pytest.mark.parametrize(
     ("function", "arguments", "shapes"),
     [
+        (lambda x: rx.reduce_sum(x, [0, 2]), [np.ones([2, 3, 4, 1], np.int32)], [None]),
         (lambda k: rx.repeat([[1, 2], [3]], k, 1), [[2]], [[None]]),
         (lambda start: rx.slice_rows([[[1, 2]], []], start), [1], [None]),
         (lambda a, b: rx.map_values(tf.multiply, a, b), [2, [1, 2]], [None, None]),

@@ -18,6 +18,7 @@ CALLS = {
 
 
 def test_known_values():
+    assert_equals(rx.cumsum([[True, False, True], []], 1), [[1, 1, 2], []])
     assert_equals(rx.cumsum([[1e8], [1.0, 2.0, 3.0]], 1), [[1e8], [1, 3, 6]])
     assert_equals(rx.cumsum([[np.inf], [1.0, 2.0]], 1), [[np.inf], [1, 3]])
     assert_equals(rx.cumsum([[1, 2], [], [3]], 0), [[1, 2], [], [4]])

@@ -69,7 +69,7 @@ def test_other_dtypes(dtype):
     for name, function in DIFFERENTIABLE.items():
         try:
             actual = ones_back(function, dtype)
-        except TypeError as error:
+        except (TypeError, tf.errors.InvalidArgumentError) as error:
             # Functions that need an order refuse complex numbers.
             assert dtype.is_complex and ("complex64" in str(error) or "floats" in str(error))
             continue

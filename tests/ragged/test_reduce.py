@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -19,7 +21,14 @@ from tests.ragged.tensors import (
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
-REDUCTIONS = {"sum": np.sum, "mean": np.mean, "max": np.max, "min": np.min, "variance": np.var}
+REDUCTIONS = {
+    "sum": np.sum,
+    "mean": np.mean,
+    "max": np.max,
+    "min": np.min,
+    "variance": np.var,
+    "std": np.std,
+}
 inf = np.inf
 
 CALLS = {
@@ -27,6 +36,8 @@ CALLS = {
     "integers": lambda x: rx.reduce_mean(ids_of(x), 1, empty=0.5),
     "integer variance": lambda x: rx.reduce_variance(tf.cast(ids_of(x), tf.int64), 1),
     "argmax": lambda x: rx.argmax(rows(x), 1, keepdims=True),
+    "std": lambda x: rx.reduce_std(rows(x), 1),
+    "prod": lambda x: rx.reduce_prod(rows(x), 1),
     "min": lambda x: rx.reduce_min(rows(x), 1),
     **{
         f"{name} {axis}": lambda x, name=name, axis=axis: getattr(rx, f"reduce_{name}")(
@@ -121,6 +132,27 @@ def test_indices_of_extremes_in_long_rows(planted, places):
     tensor = tf.RaggedTensor.from_row_lengths(np.concatenate(rows), list(map(len, rows)))
     for ours, theirs in [(rx.argmax, np.argmax), (rx.argmin, np.argmin)]:
         assert ours(tensor, 1).numpy().tolist() == list(map(theirs, rows))
+
+
+@given(randoms)
+def test_prod(rng):
+    tensor, axis, expect = random_rows(rng, [*FLOATS, tf.int32, tf.int64], longest=4)
+    assert_equals(
+        rx.reduce_prod(tensor, axis), expect(math.prod), TOLERANCE.get(tensor.dtype, 1e-6)
+    )
+
+
+def test_the_gradient_of_a_product_with_zeros():
+    def gradient(x):
+        return gradient_at(lambda x: rx.reduce_prod(rows(x), 1), x)
+
+    x = tf.constant([2.0, 0, 3, 0, 0, 0])
+    assert_equals(gradient(x), [0, 6, 0, 1, 0, 0])
+    assert_equals(gradient_at(gradient, x), [3, 5, 2, 0, 1, 1])
+
+
+def test_a_deviation_whose_square_overflows_half_precision():
+    assert_equals(rx.reduce_std(np.float16([[-1000, 1000]]), 1), [1000])
 
 
 def test_ties_share_the_gradient_and_empty_rows_give_no_nan():

@@ -14,6 +14,7 @@ CALLS = {
     "rows": lambda x: rx.softmax(rows(x), 1),
     "single values": lambda x: rx.softmax(rows(x[:, 0])),
     "log": lambda x: rx.log_softmax(rows(x), 1),
+    "logsumexp": lambda x: rx.reduce_logsumexp(rows(x), 1, empty=x[0, 0]),
     "log dense": lambda x: rx.log_softmax(rows(x), 2),
 }
 
@@ -38,6 +39,13 @@ def test_small_probabilities_keep_their_relative_accuracy(dtype, low):
     result = rx.softmax(np.stack([logits, 0 * logits], 1)).numpy()[:, 0]
     exact = 1 / (1 + np.exp(-logits.astype(np.longdouble)))
     assert np.abs(result / exact - 1).max() < 4 * np.finfo(dtype).eps
+
+
+@given(randoms)
+def test_logsumexp(rng):
+    tensor, axis, expect = random_rows(rng, FLOATS)
+    expected = expect(lambda row: np.logaddexp.reduce(np.array(row, float)))
+    assert_equals(rx.reduce_logsumexp(tensor, axis), expected, TOLERANCE.get(tensor.dtype, 1e-6))
 
 
 def test_a_half_precision_gradient_of_a_long_row():

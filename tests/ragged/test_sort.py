@@ -23,6 +23,7 @@ CALLS = {
     "argsort": lambda x: rx.argsort(rows(x[:, 1])),
     "words": lambda x: rx.sort(words(x), direction="DESCENDING"),
     "top_k": lambda x: rx.top_k(rows(x[:, 0]), tf.shape(x)[1]).values,
+    "top_k by row": lambda x: rx.top_k(rows(x[:, 0]), [2, 1, 0, 5]).values,
     "top_k dense": lambda x: rx.top_k(x, 1).values,
 }
 
@@ -37,6 +38,13 @@ def test_sort_and_argsort(rng):
 
     assert_equals(rx.argsort(tensor, axis, direction), expect(order))
     assert_equals(rx.sort(tensor, axis, direction), expect(lambda r: [r[i] for i in order(r)]))
+
+
+def test_top_k_with_a_count_for_each_row():
+    assert_equals(rx.top_k([[1, 3, 2], [4, 5, 6]], [2, 0]).values, [[3, 2], []])
+    assert_equals(rx.top_k([[[1, 3], [4]], []], [[1, 9], []]).indices, [[[1], [0]], []])
+    with pytest.raises(ValueError, match="top_k: k must not be negative, but is -1"):
+        rx.top_k([[1], []], [1, -1])
 
 
 @given(randoms)

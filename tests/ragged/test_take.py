@@ -13,6 +13,7 @@ from tests.ragged.tensors import (
     gradient_at,
     lengths_on,
     pick,
+    ragged,
     random_structure,
     random_values,
     randoms,
@@ -56,6 +57,17 @@ def test_known_values(tensor, indices, options, expected):
 def test_a_call_with_two_meanings_is_refused(tensor, indices, message):
     with pytest.raises(ValueError, match=message):
         rx.take_along_axis(tensor, indices)
+
+
+def test_the_last_axis_is_never_taken_for_another():
+    pairs = ragged([[[1, 9], [3, 2]], [[5, 6], [8, 7]]], ragged_rank=1)
+    assert_equals(rx.take_along_axis(pairs, rx.argmax(pairs, -1), 2), [[9, 3], [6, 8]])
+    with pytest.raises(ValueError, match="or axis=2 for one index a row"):
+        rx.take_along_axis(pairs, rx.argmax(pairs, -1), -1)
+    with pytest.raises(ValueError, match="the rank of input must be known"):
+        tf.function(lambda x: rx.take_along_axis(x, [1, 0])).get_concrete_function(
+            tf.TensorSpec(None)
+        )
 
 
 @given(randoms)

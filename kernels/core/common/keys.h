@@ -29,6 +29,8 @@ struct NumberKeys {
     const Key negative = -Key((bits >= kSign) & (size <= Key(infinity)));
     return (size ^ negative) - negative;
   }
+  // Something that is ordered exactly as the value is.
+  RX_HD Key Exact(int64_t i) const { return (*this)(i); }
   RX_HD bool Equal(int64_t i, int64_t j) const { return (*this)(i) == (*this)(j); }
   RX_HD uint64_t AddToHash(uint64_t hash, int64_t i) const { return Hash(hash, (*this)(i)); }
 };
@@ -47,6 +49,7 @@ struct StringKeys {
   }
 
   Key operator()(int64_t i) const { return __builtin_bswap64(Word(i, 0)) ^ (uint64_t{1} << 63); }
+  std::string_view Exact(int64_t i) const { return values[i]; }
   bool Equal(int64_t i, int64_t j) const { return values[i] == values[j]; }
 
   uint64_t AddToHash(uint64_t hash, int64_t i) const {

@@ -200,6 +200,27 @@ RX_HD V Log(V lanes) {
   }
 }
 
+template <int N, class V>
+RX_HD V SquareRoot(V lanes) {
+  if constexpr (N == 1) {
+    return std::sqrt(lanes);
+  } else {
+    for (int lane = 0; lane < N; ++lane) lanes[lane] = std::sqrt(lanes[lane]);
+    return lanes;
+  }
+}
+
+struct Multiply {
+  template <class T>
+  RX_HD static T Identity() {
+    return 1;
+  }
+  template <class V>
+  RX_HD V operator()(V a, V b) const {
+    return a * b;
+  }
+};
+
 struct Add {
   template <class T>
   RX_HD static T Identity() {

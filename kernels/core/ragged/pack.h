@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "kernels/core/copy_rows.h"
+#include "kernels/core/ragged/rows.h"
 #include "kernels/core/shapes.h"
 
 namespace ragged_ext {
@@ -30,6 +31,11 @@ inline Dims PackDims(const std::vector<AxisShape>& segments, int64_t length) {
   }
   merged.insert(merged.begin() + 1, length);
   return merged;
+}
+
+// Further columns of the same rows need no labels, and get empty ones.
+inline Dims LabelDims(const Dims& values, bool with_labels) {
+  return with_labels ? Dims{values[0], values[1]} : Dims{0};
 }
 
 // The number of items in a special value, given the shape of an item.
@@ -61,6 +67,11 @@ struct PackJob {
   int64_t length;
   Filler start, separator, end, pad;  // With no pad item, padding is zero bytes.
   bool pad_left, truncate_left;
+  bool waterfall = false;
+
+  int64_t Specials() const {
+    return start.items + separator.items * (segments.size() - 1) + end.items;
+  }
 };
 
 }  // namespace ragged_ext
@@ -72,15 +83,22 @@ struct PackLayout {
   int count;
   int64_t room;  // What the special values leave of a row.
   Filler start, separator, end;
-  bool pad_left;
+  bool pad_left, waterfall;
   int64_t* kept;  // For each row, how many items of each segment fit, and then the padding.
 
   RX_HD int64_t* KeptIn(int64_t row) const { return kept + row * (count + 1); }
 
-  // Deals the room round-robin: every segment gets up to `rounds` items, and the first few one
-  // more.
   RX_HD void operator()(int64_t row) const {
-    int64_t rounds = count == 1 ? room : 0, left;
+    if (count > 1 && !waterfall) return DealInTurns(row);
+    int64_t left = room;
+    for (int s = 0; s < count; ++s)
+      left -= KeptIn(row)[s] = Min(segments[s].splits.Length(row), left);
+    KeptIn(row)[count] = left;
+  }
+
+  // Every segment gets up to `rounds` items, and the first few one more.
+  RX_HD void DealInTurns(int64_t row) const {
+    int64_t rounds = 0, left;
     for (;;) {
       int64_t hungry = 0;
       left = room;
@@ -88,7 +106,7 @@ struct PackLayout {
         left -= Min(segments[s].splits.Length(row), rounds);
         hungry += segments[s].splits.Length(row) > rounds;
       }
-      if (count == 1 || hungry == 0 || left < hungry) break;
+      if (hungry == 0 || left < hungry) break;
       rounds += left / hungry;
     }
     for (int s = 0; s < count; ++s) {
@@ -101,13 +119,25 @@ struct PackLayout {
   }
 };
 
+struct Padding {
+  Filler pad;
+  int64_t width, element_units;
+  Overcopy overcopy;
+
+  template <class Sink>
+  RX_HD void Emit(Sink& sink, int64_t items) const {
+    if (pad.items == 0) return sink.Fill(0, items * width * element_units, overcopy);
+    RepeatItem(sink, UnitAt(sink, pad.data, 0), (pad.one_element ? 1 : width) * element_units,
+               items * (pad.one_element ? width : 1), overcopy);
+  }
+};
+
 struct PackValuesPlan {
   PackLayout layout;
-  Filler pad;
+  Padding padding;
   bool truncate_left;
   int64_t width, element_units;
   const Overcopy* segment_overcopies;
-  Overcopy pad_overcopy;
 
   template <class Sink>
   RX_HD void Emit(Sink& sink, const Filler& filler) const {
@@ -119,17 +149,10 @@ struct PackValuesPlan {
   }
 
   template <class Sink>
-  RX_HD void Pad(Sink& sink, int64_t items) const {
-    if (pad.items == 0) return sink.Fill(0, items * width * element_units, pad_overcopy);
-    RepeatItem(sink, UnitAt(sink, pad.data, 0), (pad.one_element ? 1 : width) * element_units,
-               items * (pad.one_element ? width : 1), pad_overcopy);
-  }
-
-  template <class Sink>
   RX_HD void operator()(int64_t row, Sink& sink) const {
     const int64_t* kept = layout.KeptIn(row);
     const int64_t item_units = width * element_units;
-    if (layout.pad_left) Pad(sink, kept[layout.count]);
+    if (layout.pad_left) padding.Emit(sink, kept[layout.count]);
     Emit(sink, layout.start);
     for (int s = 0; s < layout.count; ++s) {
       const Rows& segment = layout.segments[s];
@@ -138,7 +161,7 @@ struct PackValuesPlan {
                 segment_overcopies[s]);
       Emit(sink, s + 1 < layout.count ? layout.separator : layout.end);
     }
-    if (!layout.pad_left) Pad(sink, kept[layout.count]);
+    if (!layout.pad_left) padding.Emit(sink, kept[layout.count]);
   }
 };
 
@@ -160,18 +183,34 @@ struct PackLabelsPlan {
   }
 };
 
+// The length at which no row is truncated.
+inline int64_t LongestPacked(Context& context, const PackJob& job) {
+  const Rows* segments = Upload(context, job.segments);
+  const int count = job.segments.size();
+  int64_t* longest = context.Scratch<int64_t>(1);
+  ForEach(context, 1, [=] RX_HD(int64_t) { *longest = 0; });
+  ForEach(context, job.segments[0].splits.rows, [=] RX_HD(int64_t row) {
+    uint64_t length = 0;
+    for (int s = 0; s < count; ++s) length += segments[s].splits.Length(row);
+    AtomicMax(longest, length);
+  });
+  return AddSizes(Fetch(context, {longest}, 0), job.Specials());
+}
+
+// `mask` and `segment_ids` may both be null.
 inline void Pack(Context& context, const PackJob& job, int element_bytes, void* values,
                  uint8_t* mask, uint32_t* segment_ids) {
   const int count = job.segments.size();
   const int64_t rows = job.segments[0].splits.rows, width = job.segments[0].width;
-  const int64_t specials = job.start.items + job.separator.items * (count - 1) + job.end.items;
+
   const PackLayout layout{Upload(context, job.segments),
                           count,
-                          job.length - specials,
+                          job.length - job.Specials(),
                           job.start,
                           job.separator,
                           job.end,
                           job.pad_left,
+                          job.waterfall,
                           context.Scratch<int64_t>(MultiplySizes(rows, count + 1))};
   ForEach(context, rows, layout, 64 * count);
   const Splits packed = Splits::Uniform(rows, job.length);
@@ -183,16 +222,23 @@ inline void Pack(Context& context, const PackJob& job, int element_bytes, void* 
     overcopies.push_back(
         OvercopyFor(segment.splits, width * element_bytes, segment.data, segment.splits.items));
   }
-  CopyRows(context, packed, width * element.units, element,
-           PackValuesPlan{layout, job.pad, job.truncate_left, width, element.units,
-                          Upload(context, overcopies), OvercopyFor(packed, width * element_bytes)},
-           values);
+  CopyRows(
+      context, packed, width * element.units, element,
+      PackValuesPlan{layout,
+                     {job.pad, width, element.units, OvercopyFor(packed, width * element_bytes)},
+                     job.truncate_left,
+                     width,
+                     element.units,
+                     Upload(context, overcopies)},
+      values);
+  if (mask == nullptr) return;
   CopyUnits(context, packed, 1, PackLabelsPlan{layout, 1, 0, OvercopyFor(packed, 1)}, mask);
   CopyUnits(context, packed, 1, PackLabelsPlan{layout, 0, 1, OvercopyFor(packed, 4)}, segment_ids);
 }
 
 RX_END_TARGET
 
+RX_EXPORT(LongestPacked);
 RX_EXPORT(Pack);
 
 #endif  // KERNELS_CORE_RAGGED_PACK_H_

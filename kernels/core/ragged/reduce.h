@@ -1,4 +1,4 @@
-// Sum, mean, extremes and their indices, and variance.
+// Sum, product, mean, variance and its root, and extremes with their indices.
 #ifndef KERNELS_CORE_RAGGED_REDUCE_H_
 #define KERNELS_CORE_RAGGED_REDUCE_H_
 
@@ -11,7 +11,7 @@
 namespace ragged_ext {
 
 // kIntegerMean takes int32 or int64, and gives doubles.
-enum class Reduction { kSum, kMean, kMax, kMin, kVariance, kIntegerMean };
+enum class Reduction { kSum, kMean, kMax, kMin, kVariance, kDeviation, kProduct, kIntegerMean };
 
 }  // namespace ragged_ext
 
@@ -31,6 +31,13 @@ struct Shifted : SumPass<Wide<T>> {
 
 template <class T>
 struct SquaredDeviations : Shifted<T> {
+  bool root;
+
+  template <int N>
+  RX_HD Vec<Wide<T>, N> Finish(Vec<Wide<T>, N> sum, int64_t length) const {
+    const auto variance = Shifted<T>::template Finish<N>(sum, length);
+    return root ? SquareRoot<N>(variance) : variance;
+  }
   template <class At, class V>
   RX_HD V operator()(const At& at, V shifted_mean) const {
     const V deviation = Shifted<T>::operator()(at) - shifted_mean;
@@ -103,7 +110,11 @@ inline void Reduce(Context& context, Rows input, DType dtype, Reduction reductio
   const auto variance = [&](auto tag) {
     using T = typename decltype(tag)::Type;
     const Shifted<T> shifted{{{}, true}, static_cast<const T*>(input.data)};
-    reduce(tag, shifted, SquaredDeviations<T>{shifted});
+    reduce(tag, shifted, SquaredDeviations<T>{shifted, reduction == Reduction::kDeviation});
+  };
+  const auto product = [&](auto tag) {
+    using T = typename decltype(tag)::Type;
+    reduce(tag, Values<Pass<Multiply, Wide<T>>, T>{{}, static_cast<const T*>(input.data)});
   };
   switch (reduction) {
     case Reduction::kSum:
@@ -115,7 +126,10 @@ inline void Reduce(Context& context, Rows input, DType dtype, Reduction reductio
     case Reduction::kMax:
     case Reduction::kMin:
       return VisitForOrder(dtype, extreme);
+    case Reduction::kProduct:
+      return VisitForSum(dtype, product);
     case Reduction::kVariance:
+    case Reduction::kDeviation:
       return VisitFloat(dtype, variance);
   }
 }

@@ -1,4 +1,4 @@
-// Softmax, its logarithm, and their gradients.
+// Softmax, its logarithm, their gradients, and the logarithm of a sum of exponentials.
 #ifndef KERNELS_CORE_RAGGED_SOFTMAX_H_
 #define KERNELS_CORE_RAGGED_SOFTMAX_H_
 
@@ -48,6 +48,49 @@ inline void Softmax(Context& context, Rows input, DType dtype, bool logarithm, v
   });
 }
 
+template <class T>
+struct BelowPeak : Pass<Add, Wide<T>> {
+  Exponentials<T> terms;
+  const Wide<T>* peaks;
+
+  template <class At>
+  RX_HD Vec<Wide<T>, At::kWidth> operator()(const At& at) const {
+    return terms(at, at.RowValue(peaks));
+  }
+};
+
+template <class T>
+struct StoreLogSum {
+  StoreTotal<T> store;
+  BelowPeak<T> pass;
+
+  template <int N>
+  RX_HD void Write(int64_t row, int64_t length, int64_t index, Vec<Wide<T>, N> sum,
+                   int64_t count) const {
+    const auto peak = Load<N>(pass.peaks + index, count);
+    // Below an infinite peak the sum is NaN, and the result is that peak.
+    store.template Write<N>(row, length, index,
+                            sum == sum ? peak + pass.terms.template Finish<N>(sum, length) : peak,
+                            count);
+  }
+};
+
+// `empty` points to an empty row's result in host memory, or is null for minus infinity.
+inline void LogSumExp(Context& context, Rows input, DType dtype, const void* empty, void* out) {
+  VisitFloat(dtype, [&](auto tag) {
+    using T = typename decltype(tag)::Type;
+    const T* values = static_cast<const T*>(input.data);
+    Wide<T>* peaks = context.Scratch<Wide<T>>(MultiplySizes(input.splits.rows, input.width));
+    ReduceRows(context, input.splits, input.width, StoreTotal<Wide<T>>{peaks, 0},
+               ExtremeOfValues<true, T>{{}, values});
+    const BelowPeak<T> pass{{}, {{}, values, true}, peaks};
+    const Wide<T> fill =
+        empty ? Load<1>(static_cast<const T*>(empty)) : Extreme<true>::Identity<Wide<T>>();
+    ReduceRows(context, input.splits, input.width,
+               StoreLogSum<T>{{static_cast<T*>(out), fill}, pass}, pass);
+  });
+}
+
 // Both the pass over a row of the gradient, and the map that takes its total.
 template <class T>
 struct SoftmaxAdjoint : Pass<Add, Wide<T>> {
@@ -82,6 +125,7 @@ inline void SoftmaxGradient(Context& context, Rows results, DType dtype, bool lo
 RX_END_TARGET
 
 RX_EXPORT(Softmax);
+RX_EXPORT(LogSumExp);
 RX_EXPORT(SoftmaxGradient);
 
 #endif  // KERNELS_CORE_RAGGED_SOFTMAX_H_

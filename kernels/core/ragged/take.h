@@ -33,22 +33,23 @@ struct TakeJob {
   bool per_column;  // Whether each column of an item has its own index.
   Outside outside = kRefused;
   const void* default_item = nullptr;
+  bool from_end = true;  // Whether a negative index counts from the end of its row.
+
+  RX_HD int64_t Index(int64_t i, int64_t length) const {
+    const int64_t index = indices[i];
+    return index + (index >> 63 & (from_end ? length : 0));
+  }
 };
 
 }  // namespace ragged_ext
 
 RX_BEGIN_TARGET
 
-// Counts a negative index from the end of its row.
-RX_HD inline int64_t FromStart(int64_t index, int64_t length) {
-  return index + (index >> 63 & length);
-}
-
 inline int64_t IndicesPerItem(const TakeJob& job) { return job.per_column ? job.input.width : 1; }
 
 // Calls found(i, item) for each index i with the flat item that it names, or else missing(i).
 template <class Found, class Missing>
-void ResolveIndices(Context& context, const TakeJob& job, Found found, Missing missing) {
+void ResolveIndices(Context& context, TakeJob job, Found found, Missing missing) {
   const Splits rows = job.input.splits;
   const Indices indices = job.indices;
   const int64_t per_item = IndicesPerItem(job);
@@ -58,7 +59,7 @@ void ResolveIndices(Context& context, const TakeJob& job, Found found, Missing m
   const bool refused = job.outside == TakeJob::kRefused;
   const FaultLog log = refused ? BeginCheck(context) : FaultLog{};
   ForEachItem(context, index_rows, [=] RX_HD(int64_t row, int64_t i) {
-    const int64_t length = rows.Length(row), index = FromStart(indices[i], length);
+    const int64_t length = rows.Length(row), index = job.Index(i, length);
     if (__builtin_expect(uint64_t(index) < uint64_t(length), true)) {
       found(i, rows[row] + index);
     } else if (refused) {
@@ -110,7 +111,7 @@ struct TakePlan {
     const auto* source =
         UnitAt(sink, job.input.data, job.input.splits[row] * per_item * piece_units);
     const auto source_of = [&](int64_t i) {
-      const int64_t item = FromStart(job.indices[first + i], length);
+      const int64_t item = job.Index(first + i, length);
       const int64_t column = per_item == 1 ? 0 : i % per_item;
       if (uint64_t(item) >= uint64_t(length))
         return UnitAt(sink, job.default_item, column * piece_units);
@@ -149,8 +150,7 @@ struct TakenFrom {
 
   RX_HD int64_t operator()(int64_t row, int64_t item, int64_t column) const {
     const int64_t width = job.input.width, length = job.input.splits.Length(row);
-    const int64_t index =
-        FromStart(job.indices[job.per_column ? item * width + column : item], length);
+    const int64_t index = job.Index(job.per_column ? item * width + column : item, length);
     return uint64_t(index) < uint64_t(length) ? (job.input.splits[row] + index) * width + column
                                               : -1;
   }

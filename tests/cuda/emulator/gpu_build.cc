@@ -8,6 +8,7 @@ namespace ragged_ext {
 bool HasGpuKernels() { return false; }
 
 bool RunsOnGpu(tensorflow::OpKernelConstruction* construction) {
+  if (construction->def().op() == "RaggedExt>PlanExamples") return false;
   const auto inputs = construction->input_types();
   return std::count(inputs.begin(), inputs.end(), tensorflow::DT_STRING) +
              std::count(inputs.begin(), inputs.end(), tensorflow::DT_VARIANT) ==
