@@ -63,9 +63,11 @@ def _questions(data_dir: Path | None) -> WholeJob:
 def _documents(data_dir: Path | None) -> WholeJob:
     lines, tokenizer = _texts(data_dir)
     ours, twin = language_model.packed_rows(tokenizer), twins.packed_rows(tokenizer)
-    return WholeJob(
-        {"text": lines}, lambda batch: ours(batch["text"]), lambda batch: twin(batch["text"])
-    )
+    return WholeJob({"text": lines}, partial(_on_text, ours), partial(_on_text, twin))
+
+
+def _on_text(step: language_model.Step, batch: dict[str, tf.Tensor]) -> Any:
+    return step(batch["text"])
 
 
 def _clicks(_: Path | None) -> WholeJob:
@@ -77,18 +79,27 @@ def _clicks(_: Path | None) -> WholeJob:
     return WholeJob(columns, ours, twin)
 
 
-def _batches(job: WholeJob, size: int) -> tf.data.Dataset:
-    """Batches that are ready in memory."""
+def _batches(job: WholeJob, size: int) -> tuple[tf.data.Dataset, Any, Any]:
+    """Batches that are ready in memory, as flat tensors: tf.data would copy a ragged one."""
     columns = rx.slice_rows(job.columns, axis=0)
     firsts = tf.data.Dataset.range(0, next(iter(columns.values())).shape[0], size)
-    return firsts.map(lambda first: rx.slice_rows(columns, first, first + size, axis=0)).cache()
+    batches = firsts.map(lambda first: rx.slice_rows(columns, first, first + size, axis=0))
+    specs = batches.element_spec
+
+    def on_parts(step: Callable[[Any], Any]) -> Any:
+        def run(*parts: tf.Tensor) -> Any:
+            return step(tf.nest.pack_sequence_as(specs, parts, expand_composites=True))
+
+        return run
+
+    flat = batches.map(lambda batch: tuple(tf.nest.flatten(batch, expand_composites=True)))
+    return flat.cache(), on_parts(job.ours), on_parts(job.twin)
 
 
 def _passes(make: Callable[[], WholeJob], size: int, peer: str) -> dict[str, Job]:
     """Each candidate makes a whole pass, and brings no batch back to Python."""
-    job = make()
-    batches = _batches(job, size)
-    datasets = {OURS: batches.map(job.ours), peer: batches.map(job.twin)}
+    batches, *steps = _batches(make(), size)
+    datasets = dict(zip((OURS, peer), map(batches.map, steps), strict=True))
     for ours, theirs in list(zip(*datasets.values(), strict=True))[:8]:
         # The negatives are random.
         assert_close(
@@ -99,16 +110,15 @@ def _passes(make: Callable[[], WholeJob], size: int, peer: str) -> dict[str, Job
 
 def _time_in_ops(make: Callable[[], WholeJob], size: int) -> dict[str, Job]:
     """Adds up the times that TensorFlow's tracer gives the nodes of one step, the best of nine."""
-    job = make()
-    batch = next(iter(_batches(job, size)))
-    parts = [part.numpy() for part in tf.nest.flatten(batch, expand_composites=True)]
+    batches, step, _ = _batches(make(), size)
+    parts = [part.numpy() for part in next(iter(batches))]
     v1, best = tf.compat.v1, dict[str, float]()
     with (
         tf.Graph().as_default(),
         v1.Session(config=v1.ConfigProto(inter_op_parallelism_threads=-1)) as session,
     ):
         inputs = [v1.placeholder(tf.as_dtype(part.dtype), [None]) for part in parts]
-        result = job.ours(tf.nest.pack_sequence_as(batch, inputs, expand_composites=True))
+        result = step(*inputs)
         for _ in range(9):
             trace = v1.RunMetadata()
             session.run(

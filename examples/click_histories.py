@@ -89,17 +89,13 @@ def prepare(clicks: Clicks, seed: tf.Tensor) -> dict[str, tf.Tensor]:
 
 def pipeline(users: dict[str, Any], batch_size: int, step: Step = prepare) -> tf.data.Dataset:
     """Yields each batch's prepared columns, with any others as they are."""
-    # Slicing whole columns spares tf.data from taking rows apart and joining them again.
-    firsts = tf.data.Dataset.range(0, users["item"].nrows(), batch_size)
-    batches = firsts.map(
-        lambda first: (
-            rx.slice_rows(users, first, first + batch_size, axis=0),
-            tf.stack([first, 0]),
-        )
-    )
-    return batches.cache().map(
-        lambda batch, seed: batch | step({name: batch[name] for name in COLUMNS}, seed)
-    )
+
+    def batch_from(first: tf.Tensor) -> dict[str, tf.Tensor]:
+        # Slicing whole columns spares tf.data from taking rows apart and joining them again.
+        batch = {name: column[first : first + batch_size] for name, column in users.items()}
+        return batch | step({name: batch[name] for name in COLUMNS}, tf.stack([first, 0]))
+
+    return tf.data.Dataset.range(0, users["item"].nrows(), batch_size).map(batch_from)
 
 
 def training_batches(users: dict[str, Any], batch_size: int) -> tf.data.Dataset:

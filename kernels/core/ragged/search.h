@@ -28,16 +28,28 @@ inline void IsIn(Context& context, Rows joined, DType dtype, Splits elements, ui
 template <class Keys>
 void SearchWith(Context& context, Splits rows, Keys sorted, Splits queries, Keys values, bool right,
                 int32_t* out) {
-  ForEachItem(context, queries, [=] RX_HD(int64_t row, int64_t i) {
-    const auto value = values.Exact(i);
-    const auto goes_after = [&](int64_t at) {
-      return right ? !(value < sorted.Exact(at)) : sorted.Exact(at) < value;
-    };
-    int64_t first = rows[row], count = rows.Length(row);
-    // The number of steps depends on the length alone, so no branch depends on a value.
-    for (; count > 1; count -= count / 2)
-      first += -int64_t{goes_after(first + count / 2 - 1)} & count / 2;
-    out[i] = first - rows[row] + (count > 0 && goes_after(first));
+  ForEachRun(context, queries, 1, [=] RX_HD(int64_t row, int64_t begin, int64_t end) {
+    // Several searches take their steps in turn, so that none waits for its last read.
+    constexpr int kTogether = RX_GPU ? 1 : 4;
+    for (; begin < end; begin += kTogether) {
+      decltype(values.Exact(0)) sought[kTogether];
+      int64_t first[kTogether], count = rows.Length(row);
+      for (int k = 0; k < kTogether; ++k)
+        sought[k] = values.Exact(Min(begin + k, end - 1)), first[k] = rows[row];
+      const auto goes_after = [&](int k, int64_t at) -> int64_t {
+        const auto value = sorted.Exact(at);
+        return (value < sought[k]) | (right & (value == sought[k]));
+      };
+      // The number of steps depends on the length alone, so no branch depends on a value.
+      for (; count > 1; count -= count / 2) {
+        for (int k = 0; k < kTogether; ++k)
+          first[k] += -goes_after(k, first[k] + count / 2 - 1) & count / 2;
+      }
+      for (int k = 0; k < kTogether; ++k) {
+        out[Min(begin + k, end - 1)] =
+            first[k] - rows[row] + (count > 0 ? goes_after(k, first[k]) : 0);
+      }
+    }
   });
 }
 

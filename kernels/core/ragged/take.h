@@ -58,16 +58,22 @@ void ResolveIndices(Context& context, TakeJob job, Found found, Missing missing)
       Compose(context, job.index_splits, Splits::Uniform(job.index_splits.items, per_item));
   const bool refused = job.outside == TakeJob::kRefused;
   const FaultLog log = refused ? BeginCheck(context) : FaultLog{};
-  ForEachItem(context, index_rows, [=] RX_HD(int64_t row, int64_t i) {
-    const int64_t length = rows.Length(row), index = job.Index(i, length);
+  const auto resolve = [=] RX_HD(int64_t i, int64_t start, int64_t length) {
+    const int64_t index = job.Index(i, length);
     if (__builtin_expect(uint64_t(index) < uint64_t(length), true)) {
-      found(i, rows[row] + index);
+      found(i, start + index);
     } else if (refused) {
       log.Report(i);
     } else {
       missing(i);
     }
-  });
+  };
+  if (rows.rows == 1) {
+    ForEach(context, index_rows.items, [=] RX_HD(int64_t i) { resolve(i, 0, rows.items); }, 16);
+  } else {
+    ForEachItem(context, index_rows,
+                [=] RX_HD(int64_t row, int64_t i) { resolve(i, rows[row], rows.Length(row)); });
+  }
   if (!refused) return;
   EndCheck(context, log, [&context, rows, indices, index_rows](int64_t bad) {
     const int64_t row = FetchRowOf(context, index_rows, bad);
