@@ -27,7 +27,8 @@ def features(tokenizer: rx.WordPieceTokenizer, length: int = LENGTH, step: int =
     def prepare(batch: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
         question = rx.slice_rows(tokenizer.tokenize(batch["question"]), stop=longest_question)
         ids, starts, ends = tokenizer.tokenize_with_offsets(batch["context"])
-        answer = [rx.char_to_byte_offsets(batch["context"], batch[name]) for name in _BOUNDS]
+        characters = tf.stack([batch[name] for name in _BOUNDS], 1)
+        answer = tf.unstack(rx.char_to_byte_offsets(batch["context"], characters), 2, 1)
         sizes = length - 3 - question.row_lengths()
         windows = rx.windows({"ids": ids, "starts": starts, "ends": ends}, sizes, step)
         whole = rx.find_token_spans(starts, ends, *answer)

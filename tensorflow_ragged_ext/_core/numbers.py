@@ -57,7 +57,7 @@ def shared_dtype(arrays: Sequence[Array]) -> DType:
     """The dtype that holds every value of the arrays, or else a TypeError."""
     dtypes = {array.dtype for array in arrays}
     if len(dtypes) == 1:
-        return dtypes.pop()
+        return np.dtype(arrays[0].dtype)
     kinds = {*map(kind_of, dtypes)}
     if kinds <= {*_WIDENING}:
         dtype: DType = np.result_type(

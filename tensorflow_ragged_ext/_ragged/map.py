@@ -122,7 +122,8 @@ def where(
     )
     shaped = {key: each for key, each in operands.items() if not _is_scalar(each)}
     given = Operands([*shaped.values()])
-    rank, partitions = max(given.ragged_ranks, default=0), []
+    rank = max(given.ragged_ranks, default=0)
+    partitions: list[Partition] = []
     if rank > 0:
         if min(given.ragged_ranks) > 0 and len({each.shape.rank for each in shaped.values()}) == 1:
             flats, partitions = align("where", shaped, rank)

@@ -139,7 +139,7 @@ def _pack_columns(
 
     for name, value in specials.items():
         refuse_unknown_keys("pack", name, value, keys)
-    packed = {}
+    packed: dict[Any, Any] = {}
     for key in keys:
         present = convert_all(
             "pack",

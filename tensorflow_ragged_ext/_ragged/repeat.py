@@ -99,9 +99,8 @@ def _repeat_dense(values: tf.Tensor, repeats: Any, axis: int, name: str | None) 
             f"for each item: shape ({static_length},)"
         )
     splits = uniform_splits(product(outer), length) if per_position else uniform_splits(1, count)
-    result = ops.repeat(
-        reshape(values, chain([count], item)), splits, repeats, per_position, name=name
-    )[0]
+    items = reshape(values, chain([count], item)) if axis else values
+    result = ops.repeat(items, splits, repeats, per_position, name=name)[0]
     known = repeats if type(repeats) is int else tf.get_static_value(repeats)
     if known is not None and static_length is not None:
         counts = np.ravel(known)
@@ -111,7 +110,8 @@ def _repeat_dense(values: tf.Tensor, repeats: Any, axis: int, name: str | None) 
     else:
         scale = tf.where(tf.equal(tf.size(repeats), 1), tf.cast(length, tf.int64), 1)
         repeated, static_length = tf.reduce_sum(tf.cast(repeats, tf.int64)) * scale, None
-    result = reshape(result, chain(outer, [repeated], item))
+    if axis:
+        result = reshape(result, chain(outer, [repeated], item))
     if values.shape.rank is not None:
         result.set_shape([*values.shape[:axis], static_length, *values.shape[axis + 1 :]])
     return result
