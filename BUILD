@@ -103,7 +103,10 @@ cc_library(
 cc_library(
     name = "glue",
     srcs = [folder + "_batch.cc" for folder in GLUE_FOLDERS],
-    hdrs = glob([folder + "/*.h" for folder in GLUE_FOLDERS]),
+    hdrs = glob([
+        "kernels/*/*.h",
+        "ops/*/*.h",
+    ]),
     textual_hdrs = glob([folder + "/*.cc" for folder in GLUE_FOLDERS]),
     copts = GLUE_COPTS,
     deps = [

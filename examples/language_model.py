@@ -1,14 +1,17 @@
 """Turns documents into full rows of ids for a language model, with segment ids and positions."""
 
 import argparse
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
 import tensorflow as tf
 
 import tensorflow_ragged_ext as rx
-from examples.prepare_text import SAMPLE, make_tokenizer, pipeline, read_lines, read_tokenizer
+from examples.prepare_text import (
+    SAMPLE,
+    pipeline,
+    read_inputs,
+)
 
 LENGTH = 512
 Step = Callable[[tf.Tensor], dict[str, tf.Tensor]]
@@ -34,13 +37,7 @@ def main(arguments: list[str] | None = None) -> None:
     options = parser.parse_args(arguments)
     if options.length < 1:
         parser.error("--length must be at least 1")
-    lines = read_lines(options.files)
-    if not lines:
-        sys.exit(f"There is no text in {', '.join(map(str, options.files))}.")
-    if options.vocabulary:
-        tokenizer = read_tokenizer(options.vocabulary, options.lowercase)
-    else:
-        tokenizer = make_tokenizer(lines, options.lowercase)
+    lines, tokenizer = read_inputs(options)
     rows = used = 0
     for batch in pipeline(tf.constant(lines), 1024, packed_rows(tokenizer, options.length)):
         rows += len(batch["values"])

@@ -64,6 +64,16 @@ def read_tokenizer(path: Path, lowercase: bool) -> rx.WordPieceTokenizer:
     return tokenizer
 
 
+def read_inputs(options: argparse.Namespace) -> tuple[list[str], rx.WordPieceTokenizer]:
+    """The lines of the `files`, and the tokenizer of the `vocabulary` or else one made for them."""
+    lines = read_lines(options.files)
+    if not lines:
+        sys.exit(f"There is no text in {', '.join(map(str, options.files))}.")
+    if options.vocabulary:
+        return lines, read_tokenizer(options.vocabulary, options.lowercase)
+    return lines, make_tokenizer(lines, options.lowercase)
+
+
 def bert_inputs(tokenizer: rx.WordPieceTokenizer, length: int = LENGTH) -> Step:
     """Special tokens and padding get the empty span from 0 to 0."""
     pad, first, last = map(tokenizer.token_to_id, SPECIAL_TOKENS)
@@ -219,13 +229,7 @@ def main(arguments: list[str] | None = None) -> None:
     if options.lowercase and options.vocabulary and options.vocabulary.suffix == ".json":
         parser.error("a tokenizer.json says itself whether to lowercase; leave --lowercase out")
 
-    lines = read_lines(options.files)
-    if not lines:
-        sys.exit(f"There is no text in {', '.join(map(str, options.files))}.")
-    if options.vocabulary:
-        tokenizer = read_tokenizer(options.vocabulary, options.lowercase)
-    else:
-        tokenizer = make_tokenizer(lines, options.lowercase)
+    lines, tokenizer = read_inputs(options)
     config = tokenizer.get_config()
     ids = tokenizer.tokenize(lines).values.numpy()
     unknown = (ids == tokenizer.token_to_id(config["unknown_token"])).sum()
