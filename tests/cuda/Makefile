@@ -8,7 +8,7 @@ FAMILIES := $(basename $(notdir $(wildcard kernels/core/ragged/*.h)))
 COMPILE := $(LAUNCHER) $(CXX) -std=c++17 -O1 -fPIC -I. -MMD -c
 # The fibers' stacks are unknown to AddressSanitizer, so it watches only the heap and globals.
 SANITIZED := -fsanitize=address --param=asan-stack=0
-EMULATED := -Itests/cuda/emulator -fno-strict-aliasing
+EMULATED := -O0 -Itests/cuda/emulator -fno-strict-aliasing
 CUDA := $(LAUNCHER) $(NVCC) -std=c++17 -O3 -DNDEBUG -I. -arch=$(ARCHITECTURE) -MMD -c \
   --extended-lambda --expt-relaxed-constexpr
 

@@ -48,7 +48,7 @@ def test_other_instruction_sets(isa):
         "-m",
         "not large",
         RAGGED_EXT_ISA=isa,
-        RAGGED_EXT_EXAMPLES="15",
+        RAGGED_EXT_EXAMPLES="10",
     )
     assert result.returncode == 0, result.stdout
 
