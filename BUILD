@@ -107,8 +107,8 @@ cc_library(
         "kernels/*/*.h",
         "ops/*/*.h",
     ]),
-    textual_hdrs = glob([folder + "/*.cc" for folder in GLUE_FOLDERS]),
     copts = GLUE_COPTS,
+    textual_hdrs = glob([folder + "/*.cc" for folder in GLUE_FOLDERS]),
     deps = [
         ":ragged_core",
         ":tensorflow",
