@@ -2,6 +2,7 @@
 
 from tensorflow_ragged_ext import layers
 from tensorflow_ragged_ext._core.internals import hide_from_autograph as _hide_from_autograph
+from tensorflow_ragged_ext._core.portable import portable
 from tensorflow_ragged_ext._keras.export import export_saved_model
 from tensorflow_ragged_ext._ragged.arrow import from_arrow, to_arrow
 from tensorflow_ragged_ext._ragged.concat import concat, infer_concat_spec, stack
@@ -89,6 +90,7 @@ __all__ = [
     "normalize_utf8_with_offsets_map",
     "pack",
     "pack_examples",
+    "portable",
     "positions",
     "reduce_all",
     "reduce_any",

@@ -41,8 +41,9 @@ def test_page(page, tmp_path, monkeypatch):
 def test_docstring(member, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = inspect.getdoc(member)
+    arguments = ["Args:"] if inspect.signature(member).parameters else []
     missing = [
-        part for part in ("Examples:", ">>>", "Args:", "Returns:", "Raises:") if part not in text
+        part for part in ("Examples:", ">>>", *arguments, "Returns:", "Raises:") if part not in text
     ]
     assert not missing
     assert_examples_pass(text, member.__name__, {"rx": rx, "tf": tf, "keras": keras, "np": np})

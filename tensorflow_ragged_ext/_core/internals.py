@@ -4,12 +4,14 @@ The public ways to take a RaggedTensor apart and to build one cost ten times as 
 kernel, so the fields are read and written directly. A build fits one TensorFlow minor version.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, TypeAlias
 
 import tensorflow as tf
 from tensorflow.python.autograph.impl import api as autograph
-from tensorflow.python.eager import forwardprop_util, record, tape
+from tensorflow.python.eager import context, forwardprop_util, record, tape
+from tensorflow.python.eager.polymorphic_function import function_context
+from tensorflow.python.framework import tensor_util
 from tensorflow.python.framework.auto_control_deps_utils import register_read_only_resource_op
 
 __all__ = ["register_read_only_resource_op"]
@@ -17,6 +19,8 @@ __all__ = ["register_read_only_resource_op"]
 Partition: TypeAlias = tf.experimental.RowPartition
 _Ragged = tf.RaggedTensor
 _new = object.__new__
+#: Its `is_eager` is `tf.executing_eagerly()` at a fifth of the cost.
+thread_state = context.context()._thread_local_data
 
 
 def unpack(tensor: Any) -> tuple[tf.Tensor, list[Partition]]:
@@ -88,6 +92,37 @@ def in_forward_mode(tensors: list[tf.Tensor]) -> bool:
     return bool(forwardprop_util.pack_tangents(tensors)[1])
 
 
+def in_xla_context() -> bool:
+    return tf.__internal__.get_enclosing_xla_context() is not None
+
+
+def key_traces_by(mode: Callable[[], Hashable]) -> None:
+    """Makes each `tf.function` keep separate traces for each value of `mode()`.
+
+    TensorFlow has no hook for this, and would reuse a trace with kernels where none may be.
+    """
+    make_context = function_context.make_function_context
+
+    def make_keyed_context(scope_type: Any = None) -> Any:
+        made = make_context(scope_type)
+        return type(made)((made.context, mode()), made.scope_type)
+
+    function_context.make_function_context = make_keyed_context
+
+
+def partial_constant(tensor: tf.Tensor) -> Any:
+    """What a shape function can know of a few sizes: an array, a list with Nones, or None."""
+    count = tensor.shape.num_elements()
+    if tensor.dtype is not tf.int64 or count is None or count > 256:
+        return None
+    if (known := tf.get_static_value(tensor)) is not None or tensor.shape.rank != 1:
+        return known
+    try:
+        return tensor_util.constant_value_as_shape(tensor).as_list()
+    except ValueError:  # Some are negative.
+        return None
+
+
 def hide_from_autograph(function: Callable[..., Any]) -> None:
     """AutoGraph would take a second to rewrite functions that never branch on a tensor.
 
@@ -98,5 +133,5 @@ def hide_from_autograph(function: Callable[..., Any]) -> None:
 
 def with_callers_autograph(function: Callable[..., Any]) -> Any:
     """A user's callback, converted if the code that passed it is."""
-    context = tf.__internal__.autograph.control_status_ctx()
-    return autograph.tf_convert(function, context, convert_by_default=False)
+    status = tf.__internal__.autograph.control_status_ctx()
+    return autograph.tf_convert(function, status, convert_by_default=False)

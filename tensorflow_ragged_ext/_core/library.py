@@ -10,6 +10,9 @@ from typing import Any
 
 import tensorflow as tf
 
+from tensorflow_ragged_ext._core.internals import in_xla_context, thread_state
+from tensorflow_ragged_ext._core.portable import is_requested, lower
+
 _PACKAGE = __name__.partition(".")[0]
 _REBUILD = (
     "To build it again, run this in the package's source folder: "
@@ -51,9 +54,12 @@ class ShapeError(tf.errors.InvalidArgumentError, ValueError):
     """An eager call's version of the ValueError that tracing it would raise."""
 
 
-def _with_shape_errors(op: Callable[..., Any]) -> Callable[..., Any]:
+def _dispatching(name: str, op: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(op)
     def call(*args: Any, **kwargs: Any) -> Any:
+        # This is `is_lowering()`, spelled out since every eager call pays for it.
+        if is_requested.get() or (not thread_state.is_eager and in_xla_context()):
+            return lower(name, op, args, kwargs)
         try:
             return op(*args, **kwargs)
         except tf.errors.InvalidArgumentError as error:
@@ -65,10 +71,10 @@ def _with_shape_errors(op: Callable[..., Any]) -> Callable[..., Any]:
 
 
 _PREFIX = "ragged_ext_"
-#: Every op of the library: `RaggedExt>TakeRows` is `ops.take_rows`.
+#: Every op of the library: `RaggedExt>TakeRows` is `ops.take_rows`. See also portable.py.
 ops = SimpleNamespace(
     **{
-        name.removeprefix(_PREFIX): _with_shape_errors(op)
+        name.removeprefix(_PREFIX): _dispatching(name.removeprefix(_PREFIX), op)
         for name, op in vars(load(_find())).items()
         if name.startswith(_PREFIX) and not name.endswith("_eager_fallback")
     }
