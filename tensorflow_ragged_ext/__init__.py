@@ -4,6 +4,8 @@ from tensorflow_ragged_ext import layers
 from tensorflow_ragged_ext._core.internals import hide_from_autograph as _hide_from_autograph
 from tensorflow_ragged_ext._core.portable import portable
 from tensorflow_ragged_ext._keras.export import export_saved_model
+from tensorflow_ragged_ext._keras.functions import returns_tensors as _returns_tensors
+from tensorflow_ragged_ext._keras.functions import with_keras_tensors as _with_keras_tensors
 from tensorflow_ragged_ext._ragged.arrow import from_arrow, to_arrow
 from tensorflow_ragged_ext._ragged.concat import concat, infer_concat_spec, stack
 from tensorflow_ragged_ext._ragged.containers import from_padded
@@ -126,3 +128,7 @@ __all__ = [
 for _name in __all__:
     if callable(_member := globals()[_name]):
         _hide_from_autograph(_member)
+        if _returns_tensors(_member):
+            globals()[_name] = _with_keras_tensors(_member)
+for _name in ("tokenize", "tokenize_with_offsets", "detokenize"):
+    setattr(WordPieceTokenizer, _name, _with_keras_tensors(getattr(WordPieceTokenizer, _name)))

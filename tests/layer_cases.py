@@ -52,6 +52,13 @@ def assert_same(got, wanted):
             np.testing.assert_array_equal(a, b)
 
 
+def input_like(tensor):
+    if isinstance(tensor, tf.SparseTensor):
+        return keras.Input([None], dtype=tensor.dtype.name, sparse=True)
+    ragged = isinstance(tensor, tf.RaggedTensor)
+    return keras.Input(tensor.shape[1:], dtype=tensor.dtype.name, ragged=ragged)
+
+
 def bag(combiner):
     return {"input_dim": 4, "output_dim": 2, "combiner": combiner, "embeddings_initializer": TABLE}
 
@@ -66,6 +73,12 @@ CASES = {
         {"normalization_form": "NFKD", "strip_accents": True},
         WORDS,
         ragged([["Cafe", "fin"], [], ["Straße"]]),
+    ),
+    "lowercase": LayerCase(
+        "NormalizeText",
+        {"lowercase": True, "locale": "tr"},
+        tf.constant(["IŞIK", "ß"]),
+        tf.constant(["ışık", "ß"]),
     ),
     "fold": LayerCase("CaseFold", {}, WORDS, ragged([["café", "fin"], [], ["strasse"]])),
     "fold_dense": LayerCase("CaseFold", {}, tf.constant(["É", ""]), tf.constant(["é", ""])),

@@ -9,15 +9,19 @@ import pytest
 import tensorflow as tf
 
 import tensorflow_ragged_ext as rx
-from tests.layer_cases import CASES, FLOATS, IDS, NESTED, VECTORS, assert_same, check_in_tf_data
+from tests.layer_cases import (
+    CASES,
+    FLOATS,
+    IDS,
+    NESTED,
+    VECTORS,
+    assert_same,
+    check_in_tf_data,
+    input_like,
+)
 from tests.test_docs import assert_examples_pass
 
 each_case = pytest.mark.parametrize("case", CASES.values(), ids=CASES.keys())
-
-
-def input_like(tensor):
-    ragged = isinstance(tensor, tf.RaggedTensor)
-    return keras.Input(tensor.shape[1:], dtype=tensor.dtype.name, ragged=ragged)
 
 
 def model_of(case):
@@ -270,3 +274,17 @@ def test_options_are_checked_at_construction():
         rx.layers.NormalizeText("x")
     with pytest.raises(ValueError, match="padding_side must be one of"):
         rx.layers.Pack(3, padding_side="x")
+
+
+def test_an_eager_call_follows_the_options_of_every_layer():
+    regularized = rx.layers.Pool("sum", activity_regularizer=keras.regularizers.L1(1.0))
+    for _ in range(2):
+        regularized(tf.ragged.constant([[1.0, 2.0]]))
+    assert [float(loss) for loss in regularized.losses] == [3]
+    assert rx.layers.Pool(autocast=True, dtype="float16")(FLOATS).dtype == tf.float16
+
+    class Subclass(rx.layers.Pool):
+        def call(self, inputs, mask=None):
+            return mask
+
+    assert Subclass()(keras.layers.Masking()(tf.zeros([1, 1, 1]))).numpy().tolist() == [[False]]

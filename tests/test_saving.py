@@ -45,4 +45,4 @@ def test_saved_models_hold_every_op(saved_now):
 
 def test_saved_models_hold_every_layer(saved_now):
     config = zipfile.Path(saved_now / "every_layer.keras", "config.json").read_text()
-    assert set(re.findall(r"RaggedExt>(\w+)", config)) == set(rx.layers.__all__)
+    assert set(re.findall(r"RaggedExt>([A-Z]\w+)", config)) == {"Function", *rx.layers.__all__}

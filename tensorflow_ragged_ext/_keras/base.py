@@ -10,9 +10,10 @@ import numpy as np
 import tensorflow as tf
 
 from tensorflow_ragged_ext._keras import sequential, specs
+from tensorflow_ragged_ext._keras.config import from_config, to_config
 from tensorflow_ragged_ext._keras.dense_export import refuse_dense_export
 from tensorflow_ragged_ext._keras.internals import accept_any_input, hide_from_autograph
-from tensorflow_ragged_ext._keras.rows import TENSOR_TYPES, as_list
+from tensorflow_ragged_ext._keras.rows import TENSOR_TYPES, as_list, with_items
 
 #: .keras files name each layer by this package and its class.
 saveable = keras.saving.register_keras_serializable(package="RaggedExt")
@@ -31,10 +32,10 @@ class _Sealed:
 
 
 def _seal(value: Any) -> Any:
-    parts = as_list(value)
-    if value is None or (parts and all(isinstance(part, TENSOR_TYPES) for part in parts)):
+    if value is None or isinstance(value, TENSOR_TYPES):
         return value
-    return _Sealed(value)
+    parts = as_list(value)
+    return value if parts and all(isinstance(p, TENSOR_TYPES) for p in parts) else _Sealed(value)
 
 
 def unseal(value: Any) -> Any:
@@ -42,7 +43,7 @@ def unseal(value: Any) -> Any:
     return value.value if isinstance(value, _Sealed) else value
 
 
-def _to_config(value: Any) -> Any:
+def _plain(value: Any) -> Any:
     """Returns an option with its arrays and tensors as Python values, which a config can hold.
 
     float64 values stay arrays, since Python's floats would be rounded to the input's dtype.
@@ -57,26 +58,12 @@ def _to_config(value: Any) -> Any:
     return keras.tree.map_structure(plain, value)
 
 
-def _serialized(item: Any) -> Any:
-    """Keras would drop the dtype of a scalar array."""
-    if not isinstance(item, np.ndarray):
-        return item
-    return {"class_name": "__numpy__", "config": {"value": item.tolist(), "dtype": item.dtype.name}}
-
-
-def _from_config(value: Any) -> Any:
-    """A .keras file holds bytes and tuples as dicts."""
-    if isinstance(value, list):
-        return [_from_config(item) for item in value]
-    return keras.saving.deserialize_keras_object(value) if isinstance(value, dict) else value
-
-
 @dataclasses.dataclass
 class _BuiltOn:
     """What a layer knows of its input. It is in the config, as `clone_model` makes Inputs dense."""
 
     ragged: bool = False
-    item_shape: list[int] | None = None
+    item_shape: list[Any] | None = None
     is_restored: bool = False
 
 
@@ -85,12 +72,14 @@ class RaggedLayer(keras.layers.Layer):
 
     #: The arguments of `call` that hold data, the input first.
     data_arguments: tuple[str, ...] = ("inputs", "mask")
+    #: False if Keras must build the layer, or tell layers inside it whether they are training.
+    is_self_contained = True
 
     def __init__(self, options: dict[str, Any], **kwargs: Any) -> None:
         # Autocasting would narrow float64 operands.
         super().__init__(**{"autocast": False, **kwargs})
         # Keras would wrap a dict, and the lists in it.
-        self._options = types.SimpleNamespace(**_to_config(options))
+        self._options = types.SimpleNamespace(**_plain(options))
         self._built_on = _BuiltOn()
         # XLA cannot compile these ops, and compile() picks it wherever there is a GPU.
         self.supports_jit = False
@@ -103,23 +92,34 @@ class RaggedLayer(keras.layers.Layer):
         return sequential.ComputeDType(super().compute_dtype)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        operands = as_list(args[0] if args else kwargs.get(self.data_arguments[0]))
-        if symbolic := [each for each in operands if isinstance(each, keras.KerasTensor)]:
-            return super().__call__(*args, **self._prepare_symbolic_call(symbolic, kwargs))
-        tensors = [each for each in operands if isinstance(each, TENSOR_TYPES)]
-        if any(isinstance(tensor, tf.RaggedTensor) for tensor in tensors):
+        named = [name for name in self.data_arguments if name in kwargs] if kwargs else ()
+        operands = [each for value in (*args, *map(kwargs.get, named)) for each in as_list(value)]
+        kinds = {*map(type, operands)}
+        if keras.KerasTensor in kinds:
+            return super().__call__(*args, **self._prepare_symbolic_call(operands, kwargs))
+        if tf.RaggedTensor in kinds:
             self._built_on.ragged = True
-        elif self._built_on.ragged and any(map(specs.has_unknown_length, tensors)):
+        elif self._built_on.ragged and any(
+            isinstance(each, tf.Tensor) and specs.has_unknown_length(each) for each in operands
+        ):
             refuse_dense_export(self.name)
-        named = {name: _seal(kwargs[name]) for name in self.data_arguments if name in kwargs}
-        return super().__call__(*map(_seal, args), **kwargs | named)
+        if tf.executing_eagerly() and "training" not in kwargs and self._needs_only_call():
+            return self.call(*args, **kwargs)
+        for name in named:
+            kwargs[name] = _seal(kwargs[name])
+        return super().__call__(*map(_seal, args), **kwargs)
 
-    def _prepare_symbolic_call(
-        self, operands: list[keras.KerasTensor], kwargs: dict[str, Any]
-    ) -> dict[str, Any]:
+    def _needs_only_call(self) -> bool:
+        """Whether Keras's `__call__`, which costs several small kernels, has nothing to do."""
+        is_ours = type(self).__module__.startswith(__package__)
+        is_asked = self.autocast or self.activity_regularizer or self.input_spec
+        return is_ours and self.is_self_contained and not is_asked
+
+    def _prepare_symbolic_call(self, operands: list[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
         """Returns the keyword arguments that a functional model records for the call."""
-        sequential.untype_made_up_input(operands[0])
-        self._built_on.ragged |= specs.comes_from_ragged(operands)
+        symbolic = _symbolic(operands)
+        sequential.untype_made_up_input(symbolic[0])
+        self._built_on.ragged |= specs.comes_from_ragged(symbolic)
         return kwargs
 
     def compute_mask(self, inputs: Any, previous_mask: Any = None) -> None:
@@ -130,31 +130,38 @@ class RaggedLayer(keras.layers.Layer):
             return sequential.infer_from_untyped(
                 lambda typed: self.compute_output_spec(typed, *args[1:], **kwargs), args[0]
             )
-        # A Sequential passes this to every layer.
-        kwargs.pop("training", None)
         # Tracing runs the ops' own shape functions, so a wrong model fails where it is built.
-        given = keras.tree.map_structure(
-            lambda item: specs.to_spec(item) if isinstance(item, keras.KerasTensor) else item,
-            (args, kwargs),
-        )
-        traced = tf.function(lambda given: self.call(*given[0], **given[1]), autograph=False)
-        outputs = traced.get_concrete_function(given).structured_outputs
+        outputs = self._trace(args, kwargs).structured_outputs
         return tf.nest.map_structure(specs.to_symbolic, outputs)
 
+    def _trace(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Returns the concrete function of `call` on what the symbolic tensors stand for."""
+        # A Sequential passes `training` to every layer.
+        given = (args, {name: value for name, value in kwargs.items() if name != "training"})
+        flat = tf.nest.flatten(given)
+
+        def call(*tensors: Any) -> Any:
+            fed = iter(tensors)
+            filled = [next(fed) if isinstance(each, keras.KerasTensor) else each for each in flat]
+            args, kwargs = tf.nest.pack_sequence_as(given, filled)
+            return self.call(*args, **kwargs)
+
+        # The weights of wrapped layers are then made outside the trace.
+        with keras.StatelessScope(), keras.SymbolicScope():
+            traced = tf.function(call, autograph=False)
+            return traced.get_concrete_function(*map(specs.to_spec, _symbolic(flat)))
+
     def get_config(self) -> dict[str, Any]:
-        config = {
-            **super().get_config(),
-            **keras.tree.map_structure(_serialized, vars(self._options)),
-        }
+        options = {name: to_config(value) for name, value in vars(self._options).items()}
         if self._built_on.ragged:
-            config["ragged_input"] = {"item_shape": self._built_on.item_shape}
-        return config
+            options["ragged_input"] = {"item_shape": self._built_on.item_shape}
+        return {**super().get_config(), **options}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Any:
         config = dict(config)
         ragged_input = config.pop("ragged_input", None)
-        layer = cls(**{name: _from_config(value) for name, value in config.items()})
+        layer = cls(**{name: from_config(value) for name, value in config.items()})
         if ragged_input is not None:
             layer._built_on = _BuiltOn(True, ragged_input["item_shape"], is_restored=True)
         return layer
@@ -170,17 +177,44 @@ class RowLayer(RaggedLayer):
     call records the shape of the items along it, as `item_shape`.
     """
 
-    def _prepare_symbolic_call(
-        self, operands: list[keras.KerasTensor], kwargs: dict[str, Any]
-    ) -> dict[str, Any]:
-        kwargs, first = super()._prepare_symbolic_call(operands, kwargs), operands[0]
+    def _prepare_symbolic_call(self, operands: list[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
+        kwargs, symbolic = super()._prepare_symbolic_call(operands, kwargs), _symbolic(operands)
         # A loaded or cloned functional model passes what its first call recorded.
-        if "item_shape" in kwargs and not first.ragged:
+        if "item_shape" in kwargs and not all(each.ragged for each in symbolic):
             return kwargs
-        item_shape = specs.item_shape_of(first)
+        item_shape = self._item_shape_of(operands)
         if item_shape is not None:
             self._built_on.item_shape = item_shape
-        elif self._built_on.is_restored and specs.has_unknown_length(first):
+        elif self._built_on.is_restored and specs.has_unknown_length(symbolic[0]):
             # A cloned Sequential has neither its ragged Input nor its recorded calls.
             item_shape = self._built_on.item_shape
         return {**kwargs, "item_shape": item_shape}
+
+    def _item_shape_of(self, operands: list[Any]) -> list[Any] | None:
+        return specs.item_shape_of(_symbolic(operands)[0])
+
+
+class OperandsLayer(RowLayer):
+    """Takes operands whose items differ, so its `item_shape` has an entry for each."""
+
+    is_self_contained = False
+
+    def _item_shape_of(self, operands: list[Any]) -> list[Any] | None:
+        shapes = [
+            specs.item_shape_of(each) if isinstance(each, keras.KerasTensor) else None
+            for each in operands
+        ]
+        return None if all(shape is None for shape in shapes) else shapes
+
+    def _as_declared(self, inputs: Any, item_shape: list[Any] | None) -> list[Any]:
+        """The operands, each as ragged as its symbolic tensor was."""
+        operands = as_list(unseal(inputs))
+        for index, shape in enumerate((item_shape or [])[: len(operands)]):
+            tensor = operands[index] = with_items(self.name, operands[index], shape)
+            if shape == [] and isinstance(tensor, tf.Tensor) and tensor.shape.rank == 2:
+                operands[index] = tf.RaggedTensor.from_tensor(tensor)
+        return operands
+
+
+def _symbolic(values: list[Any]) -> list[keras.KerasTensor]:
+    return [value for value in values if isinstance(value, keras.KerasTensor)]

@@ -14,7 +14,7 @@ __all__ = ["hide_from_autograph"]
 
 def accept_any_input(layer: keras.layers.Layer) -> None:
     """Lets plain data reach the layer, and TensorFlow's tensors under another back end."""
-    layer._convert_input_args = keras.backend.backend() == "tensorflow"
+    layer._convert_input_args = layer.autocast and keras.backend.backend() == "tensorflow"
     layer._allow_non_tensor_positional_args = True
 
 

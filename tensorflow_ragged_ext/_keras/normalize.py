@@ -32,6 +32,8 @@ class NormalizeText(TextLayer):
     Args:
         normalization_form: NFC, NFD, NFKC, NFKD or NFKC_CF, in any letter case.
         strip_accents: Whether to drop nonspacing marks (Mn) after decomposing.
+        lowercase: Whether to lowercase the text, which unlike folding keeps `ß`.
+        locale: "tr", "az" or "lt", to lowercase by that language's rules.
         **kwargs: The arguments of every Keras layer, such as `name`.
 
     Returns:
@@ -43,12 +45,23 @@ class NormalizeText(TextLayer):
     """
 
     def __init__(
-        self, normalization_form: str = "NFKC", *, strip_accents: bool = False, **kwargs: Any
+        self,
+        normalization_form: str = "NFKC",
+        *,
+        strip_accents: bool = False,
+        lowercase: bool = False,
+        locale: str | None = None,
+        **kwargs: Any,
     ) -> None:
-        # This checks the form, and runs nothing.
+        options: dict[str, Any] = {
+            "normalization_form": normalization_form,
+            "strip_accents": strip_accents,
+            "lowercase": lowercase,
+            "locale": locale,
+        }
+        # This checks the options, and runs nothing.
         with tf.Graph().as_default():
-            rx.normalize_utf8("", normalization_form)
-        options = {"normalization_form": normalization_form, "strip_accents": strip_accents}
+            rx.normalize_utf8("", **options)
         super().__init__(options, **kwargs)
 
     def call(self, inputs: TensorLike, mask: TensorLike = None) -> AnyTensor:

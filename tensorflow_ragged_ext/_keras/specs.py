@@ -11,6 +11,8 @@ from tensorflow_ragged_ext._keras.internals import producer
 def to_spec(symbolic: keras.KerasTensor) -> tf.TypeSpec:
     """The spec of what will be fed. `Input(ragged=True)` is ragged up to its last unknown size."""
     shape, source = symbolic.shape, _ragged_source(symbolic)
+    if symbolic.sparse:
+        return tf.SparseTensorSpec(shape, symbolic.dtype)
     if source is None or len(shape) < 2:
         return tf.TensorSpec(shape, symbolic.dtype)
     last_unknown = max(axis for axis, size in enumerate(shape) if size is None or axis == 1)

@@ -30,8 +30,23 @@ def every_layer():
         "pieces": rx.layers.WordPieceTokenizer(TOKENS, lowercase=True)(words),
         "largest": rx.layers.Pool("max")(doubled),
         "bag": rx.layers.EmbeddingBag(5, 3, "sqrtn")(ids),
+        **functions(words, ids),
     }
     return keras.Model({"words": words, "ids": ids}, outputs)
+
+
+def functions(words, ids):
+    """Calls on KerasTensors, with each kind of argument that a file holds."""
+    order = rx.argsort(rx.map_values(tf.multiply, ids, np.int32(-1)))
+    columns = rx.take_along_axis({"ids": ids, "order": order}, order)
+    tokenizer = rx.WordPieceTokenizer(TOKENS)
+    return {
+        "columns": rx.pack([columns, columns], 5, end={"ids": [8, 9]}).values["ids"],
+        "joined": rx.concat([ids, IDS], 1, append=tf.constant([7])),
+        "largest_at": rx.argmax(ids, 1, tf.int32),
+        "marked": rx.concat(rx.case_fold_utf8(words), 1, prepend=b"<s>"),
+        "tokens": tokenizer.tokenize(words),
+    }
 
 
 def text_ops(words):
