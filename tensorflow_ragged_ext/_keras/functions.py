@@ -9,6 +9,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from tensorflow_ragged_ext._core.portable import NotLowerableError
+from tensorflow_ragged_ext._keras import xla
 from tensorflow_ragged_ext._keras.base import OperandsLayer, saveable
 from tensorflow_ragged_ext._keras.config import Slot
 from tensorflow_ragged_ext._keras.internals import hide_from_autograph
@@ -34,6 +36,10 @@ def with_keras_tensors(function: Callable[..., Any]) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
         # A KerasTensor refuses to be converted, so calls on real data need not look for one.
         try:
+            return function(*args, **kwargs)
+        except NotLowerableError as error:
+            if not xla.fall_back(error):
+                raise
             return function(*args, **kwargs)
         except Exception:
             if not _holds_symbolic([*args, *kwargs.values()], depth=3):

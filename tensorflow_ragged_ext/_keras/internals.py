@@ -68,3 +68,27 @@ def is_default_signature(graph: Any) -> bool:
 def refuse_saving(graph: Any, message: str) -> None:
     """The function still runs, but `tf.saved_model.save` raises a ValueError with the message."""
     graph.mark_as_unsaveable(message)
+
+
+def uncompile_current_step() -> keras.Model | None:
+    """If XLA is to compile what is being traced as a step of a model, it no longer will.
+
+    Returns that model. The trace has to go on, since Keras has already taken the step's batch.
+    """
+    model = None
+    for frame, _ in traceback.walk_stack(None):
+        package, function = frame.f_globals.get("__name__", "").split(".")[0], frame.f_code.co_name
+        if (package, function) == ("keras", "one_step_on_data"):
+            model = frame.f_locals.get("self")
+        elif (package, function) == ("tensorflow", "_create_concrete_function"):
+            attributes = frame.f_locals["tracing_options"].attributes or {}
+            if model is not None:
+                attributes["_XlaMustCompile"] = False
+                break
+            if attributes.get("_XlaMustCompile"):
+                return None  # The user compiles this function.
+    graph = None if model is None else tf.compat.v1.get_default_graph()
+    while graph is not None:
+        graph._set_control_flow_context(None)
+        graph = getattr(graph, "outer_graph", None)
+    return model
