@@ -11,7 +11,7 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_ragged_ext._core.internals import in_xla_context, thread_state
-from tensorflow_ragged_ext._core.portable import is_requested, lower
+from tensorflow_ragged_ext._core.portable import is_requested, lower, no_lowering
 
 _PACKAGE = __name__.partition(".")[0]
 _REBUILD = (
@@ -78,4 +78,8 @@ ops = SimpleNamespace(
         for name, op in vars(load(_find())).items()
         if name.startswith(_PREFIX) and not name.endswith("_eager_fallback")
     }
+)
+no_lowering(
+    *(name for name in vars(ops) if name.endswith("_grad")),
+    reason="this is the gradient of a call that was made with the library's own ops",
 )

@@ -78,7 +78,7 @@ def lowering(name: str, *, any_rank: bool = False) -> Callable[[_Function], _Fun
     It gets the op's arguments in the op's order, without `caller` and `name`, and with all inputs
     as tensors. Their ranks are known, unless it takes `any_rank`. The op's shape function has
     accepted them, and will give the results their static shapes. It may return None for a result
-    that has no elements.
+    that has no elements, and integers of another width.
     """
 
     def register(function: _Function) -> _Function:
@@ -101,6 +101,17 @@ def refusal(reason: str, function: str = "") -> NotLowerableError:
     return NotLowerableError(f"{function or caller.get()} cannot {goal}: {reason}")
 
 
+@contextlib.contextmanager
+def lowering_for(function: str, scope: str | None = None) -> Iterator[None]:
+    """Names the errors and the ops inside. A wrapper that lowers its call itself enters this."""
+    token = caller.set(function)
+    try:
+        with tf.name_scope(scope or function):
+            yield
+    finally:
+        caller.reset(token)
+
+
 def lower(name: str, op: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Runs an op's lowering."""
     bound = inspect.signature(op).bind(*args, **kwargs)
@@ -114,24 +125,20 @@ def lower(name: str, op: Callable[..., Any], args: tuple[Any, ...], kwargs: dict
     scope = given.pop("name") or name
     models = _infer(op, given)
     given.pop("caller", None)
-    token = caller.set(function)
-    try:
-        with tf.name_scope(scope):
-            for argument in tf.nest.flatten(models)[0].op.op_def.input_arg:
-                key = argument.name if argument.name in given else f"{argument.name}_"
-                is_list = argument.number_attr or argument.type_list_attr
-                tensors = [
-                    tf.convert_to_tensor(each, argument.type or None)
-                    for each in (given[key] if is_list else [given[key]])
-                ]
-                if name not in _TAKE_ANY_RANK and any(each.shape.rank is None for each in tensors):
-                    raise refusal("the ranks of its arguments must be known when tracing")
-                given[key] = tensors if is_list else tensors[0]
-            results = tf.nest.flatten(LOWERINGS[name](*given.values()))
-            pairs = zip(results, tf.nest.flatten(models), strict=True)
-            return tf.nest.pack_sequence_as(models, [_like(*pair) for pair in pairs])
-    finally:
-        caller.reset(token)
+    with lowering_for(function, scope):
+        for argument in tf.nest.flatten(models)[0].op.op_def.input_arg:
+            key = argument.name if argument.name in given else f"{argument.name}_"
+            is_list = argument.number_attr or argument.type_list_attr
+            tensors = [
+                tf.convert_to_tensor(each, argument.type or None)
+                for each in (given[key] if is_list else [given[key]])
+            ]
+            if name not in _TAKE_ANY_RANK and any(each.shape.rank is None for each in tensors):
+                raise refusal("the ranks of its arguments must be known when tracing")
+            given[key] = tensors if is_list else tensors[0]
+        results = tf.nest.flatten(LOWERINGS[name](*given.values()))
+        pairs = zip(results, tf.nest.flatten(models), strict=True)
+        return tf.nest.pack_sequence_as(models, [_like(*pair) for pair in pairs])
 
 
 def _infer(op: Callable[..., Any], arguments: dict[str, Any]) -> Any:
@@ -155,6 +162,8 @@ def _infer(op: Callable[..., Any], arguments: dict[str, Any]) -> Any:
 def _like(result: tf.Tensor | None, model: tf.Tensor) -> tf.Tensor:
     if result is None:
         return tf.zeros([size or 0 for size in model.shape], model.dtype)
+    if tf.is_tensor(result) and result.dtype.is_integer and model.dtype.is_integer:
+        result = tf.cast(result, model.dtype)
     result = tf.convert_to_tensor(result, model.dtype)
     result.set_shape(model.shape)
     return result

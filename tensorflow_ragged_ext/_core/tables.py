@@ -8,7 +8,9 @@ import tensorflow as tf
 
 from tensorflow_ragged_ext._core.arguments import TensorLike, convert
 from tensorflow_ragged_ext._core.dtypes import FLOATS
+from tensorflow_ragged_ext._core.portable import under_xla
 from tensorflow_ragged_ext._core.sizes import Size, chain, length_of
+from tensorflow_ragged_ext._core.stock import as_column, missing, require
 
 
 class Table:
@@ -48,6 +50,26 @@ class Table:
         local = tf.dynamic_partition(ids - tf.gather(chain([0, *ends]), owners), owners, count)
         places = tf.dynamic_partition(tf.range(tf.size(ids)), owners, count)
         return tf.dynamic_stitch(places, list(map(tf.gather, self.shards, local)))
+
+    def look_up(self, ids: tf.Tensor) -> tf.Tensor:
+        """As `gather` for int32 ids, which it checks, in ops that XLA and TFLite have too."""
+        ends = [tf.cast(end, tf.int32) for end in self.shard_ends()]
+        is_inside = (ids >= 0) & (ids < ends[-1])
+        ids, found = require(is_inside, "an id is outside params", ids), None
+        shards = [
+            each
+            for each in zip(self.shards, [0, *ends], ends, strict=False)
+            if each[0].shape[0] != 0
+        ]
+        for shard, start, end in shards or [(self.shards[0], 0, 0)]:
+            local = ids if len(shards) < 2 else tf.minimum(tf.maximum(ids, start), end - 1) - start
+            rows = tf.gather(shard, local)
+            found = rows if found is None else tf.where(as_column(ids >= start, rows), rows, found)
+        return (
+            tf.where(as_column(is_inside, found), found, missing(self.dtype))
+            if under_xla()
+            else found
+        )
 
 
 def _as_shards(function: str, params: Any) -> list[Any]:

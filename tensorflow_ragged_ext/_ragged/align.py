@@ -1,5 +1,6 @@
 """Brings several tensors to one ragged shape, and refuses them if they have none."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,7 +13,11 @@ from tensorflow_ragged_ext._core.gradients import Gradients, leading, trailing
 from tensorflow_ragged_ext._core.internals import Partition, attributes, unpack
 from tensorflow_ragged_ext._core.layout import LAYOUT, Operands
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.nested import Nested, agreed, read_operands
+from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.segments import Rows
 from tensorflow_ragged_ext._core.sizes import reshape, sizes_of
+from tensorflow_ragged_ext._core.stock import dims, gather, require, reshaped, times
 from tensorflow_ragged_ext._ragged.rows import checked_values, rows_of
 
 _OPTIONS = (*LAYOUT, "ragged_rank", "broadcast", "function", "operand_names")
@@ -160,3 +165,60 @@ def _align_grad(op: tf.Operation, gradient: Any) -> Gradients:
     inputs[i] = tf.convert_to_tensor(gradient)
     aligned = ops.align(inputs[:count], inputs[count:], Toutput_splits=tf.int64, **options)
     return trailing(op, aligned[0][i])
+
+
+@lowering("align")
+def _lower_align(
+    values: list[tf.Tensor],
+    splits: list[tf.Tensor],
+    ragged_ranks: list[int],
+    row_lengths: list[int],
+    ragged_rank: int,
+    _splits_dtype: tf.DType,
+    broadcast: bool,
+    _function: str,
+    operand_names: list[str],
+) -> tuple[list[tf.Tensor], list[tf.Tensor], None]:
+    names = [*operand_names, *(f"operands[{i}]" for i in range(len(operand_names), len(values)))]
+    operands = read_operands(names, values, splits, ragged_ranks, row_lengths)
+    if not broadcast:
+        levels = agreed(operands, ragged_rank + 1)
+        return (
+            [each.flat(ragged_rank) for each in operands],
+            [rows.splits for rows in levels[1:]],
+            None,
+        )
+    shaped = [each for each in operands if each.levels]
+    if not shaped:
+        return values, [], None
+    levels = agreed([each for each in shaped if each.ragged_rank] or shaped, ragged_rank + 1)
+    rank = max(len(each.levels) for each in shaped)
+    flats = {
+        each: each.flat(ragged_rank) if each.ragged_rank else _stretched(each, levels, rank)
+        for each in shaped
+    }
+    shape = functools.reduce(tf.broadcast_dynamic_shape, map(tf.shape, flats.values()))
+    results = [
+        tf.broadcast_to(flats[each], shape) if each.levels else each.values for each in operands
+    ]
+    return results, [rows.splits for rows in levels[1:]], None
+
+
+def _stretched(operand: Nested, levels: list[Rows], rank: int) -> tf.Tensor:
+    """A dense operand's flat values. It has these rows, or else one item for each outermost row."""
+    sizes = [*dims(operand.values), *[1] * (rank - len(operand.levels))]
+    outer, message = sizes[: len(levels)], f"the rows of {operand.name} and the others differ"
+    flat = reshaped(operand.values, [times(outer), *sizes[len(levels) :]])
+    if all(type(size) is int and size == 1 for size in outer[1:]):
+        flat = require(operand.matches(levels[:1]), message, flat)
+        for rows in levels[1:]:
+            flat = rows.spread(flat)
+        return flat
+    owners = tf.range(levels[0].items)
+    for rows in levels[1:]:
+        owners = rows.spread_indices(owners)
+    is_by_row = tf.reduce_all(tf.equal(outer[1:], 1))
+    fits = (is_by_row & operand.matches(levels[:1])) | operand.matches(levels)
+    return gather(
+        flat, require(fits, message, tf.where(is_by_row, owners, tf.range(levels[-1].items)))
+    )

@@ -19,7 +19,11 @@ from tensorflow_ragged_ext._core.gradients import Gradients, leading, trailing
 from tensorflow_ragged_ext._core.internals import attributes, repack, static_shape
 from tensorflow_ragged_ext._core.layout import LAYOUT, Operands
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.nested import Nested, agreed, read_operands
+from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.segments import EqualRows, Rows, interleave, running_total
 from tensorflow_ragged_ext._core.specs import Spec, trace_spec
+from tensorflow_ragged_ext._core.stock import Count, dims, gather, result_size
 
 _OPTIONS = (*LAYOUT, "ragged_rank", "axis", "function", "prepend", "append")
 _WITH_DTYPE = (*TENSOR_TYPES, tf.Variable)
@@ -169,3 +173,87 @@ def _concat_grad(op: tf.Operation, *gradients: Any) -> Gradients:
     values = [tf.convert_to_tensor(gradient) for gradient in gradients]
     joined = ops.concat(values, splits, Toutput_splits=tf.int64, **attributes(op, *_OPTIONS))
     return trailing(op, joined[0])
+
+
+@lowering("concat")
+def _lower_concat(
+    values: list[tf.Tensor],
+    splits: list[tf.Tensor],
+    ragged_ranks: list[int],
+    row_lengths: list[int],
+    ragged_rank: int,
+    _splits_dtype: tf.DType,
+    axis: int,
+    function: str,
+    prepend: bool,
+    append: bool,
+) -> tuple[tf.Tensor, list[tf.Tensor], None]:
+    names = [f"values[{i}]" for i in range(len(values) - prepend - append)]
+    operands = read_operands(
+        ["prepend"] * prepend + names + ["append"] * append,
+        values,
+        splits,
+        ragged_ranks,
+        row_lengths,
+    )
+    own = operands[prepend : len(operands) - append]
+    axis %= len(own[0].levels) + (function == "stack")
+    outer = agreed(own, axis)
+    count = outer[-1].items if outer else 1
+    for i, each in enumerate(operands):
+        if function == "stack":
+            each.levels.insert(axis, EqualRows([count], 1))
+        elif each not in own:
+            if not each.levels:
+                item = [level.length for level in own[0].levels[axis + 1 :]]
+                operands[i] = each = Nested(each.name, tf.broadcast_to(each.values, [1, *item]))
+            each.levels[:0] = [None] * axis
+    result_splits = [rows.splits for rows in outer[1 : ragged_rank + 1]]
+    if axis > ragged_rank:
+        before = dims(own[0].flat(ragged_rank))[: axis - ragged_rank]
+        flats = [
+            each.flat(ragged_rank)
+            if each in own
+            else tf.broadcast_to(each.flat(axis), [*before, *dims(each.flat(axis))])
+            for each in operands
+        ]
+        return tf.concat(flats, axis - ragged_rank), result_splits, None
+    # Each operand's part of each joined row, in the items of one dimension after another.
+    parts = [each.levels[axis] for each in operands]
+    is_shared = [each not in own for each in operands]
+    if axis > 0:
+        lengths = [
+            part.items if shared else part.lengths
+            for part, shared in zip(parts, is_shared, strict=True)
+        ]
+        result_splits.append(running_total(sum(lengths)))
+    for depth in range(axis + 1, ragged_rank + 1):
+        levels = [each.levels[depth] for each in operands]
+        result_splits.append(
+            running_total(_joined([rows.lengths for rows in levels], parts, is_shared, count))
+        )
+        parts = [
+            Rows(gather(rows.splits, part.splits), rows.items)
+            for rows, part in zip(levels, parts, strict=True)
+        ]
+    return (
+        _joined([each.flat(ragged_rank) for each in operands], parts, is_shared, count),
+        result_splits,
+        None,
+    )
+
+
+def _joined(
+    sources: list[tf.Tensor], parts: list[Rows], is_shared: list[bool], count: Count
+) -> tf.Tensor:
+    """Each of `count` rows has its part of every source in turn, and all of a shared one."""
+    source = tf.concat(sources, 0)
+    if type(count) is int and count == 1:
+        return source
+    firsts, lengths, offset, total = [], [], 0, tf.constant(0, tf.int64)
+    for part, shared in zip(parts, is_shared, strict=True):
+        firsts.append(offset if shared else offset + part.starts)
+        lengths.append(part.items if shared else part.lengths)
+        offset += part.items
+        total += tf.cast(part.items, tf.int64) * tf.cast(count if shared else 1, tf.int64)
+    return gather(source, interleave(firsts, lengths, count, result_size(total))[0])

@@ -7,6 +7,9 @@ from tensorflow_ragged_ext._core.axis import known_rank
 from tensorflow_ragged_ext._core.dtypes import convert_as, require_dense, to_int64
 from tensorflow_ragged_ext._core.internals import repack, unpack
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.segments import Rows, along
+from tensorflow_ragged_ext._core.stock import clipped, count_of, require, result_size
 from tensorflow_ragged_ext._ragged.align import align
 from tensorflow_ragged_ext._ragged.logic import reduce_any
 from tensorflow_ragged_ext._ragged.slice import slice_along
@@ -76,3 +79,27 @@ def from_padded(
 
 def _is_vector(value: TensorLike) -> bool:
     return isinstance(value, list | tuple) or len(getattr(value, "shape", ())) == 1
+
+
+@lowering("lengths_to_last")
+def _lower_lengths_to_last(values: tf.Tensor, splits: list[tf.Tensor], axis: int) -> tf.Tensor:
+    flags, rows = along(values, splits, axis)
+    return rows.per_row(tf.maximum(rows.peak(tf.where(flags, rows.positions + 1, 0)), 0))
+
+
+@lowering("sparse_splits")
+def _lower_sparse_splits(indices: tf.Tensor, dense_shape: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
+    is_inside = (indices >= 0) & (indices < dense_shape)
+    indices = require(is_inside, "an entry of the sparse tensor is outside its shape", indices)
+    ids = tf.zeros_like(indices[:, 0])
+    for axis in range(dense_shape.shape[0] - 1):
+        ids = ids * dense_shape[axis] + indices[:, axis]
+    ids, row_count = clipped(ids), result_size(tf.reduce_prod(dense_shape[:-1]), "the sparse shape")
+    rows = Rows.of_lengths(
+        tf.math.unsorted_segment_sum(tf.ones_like(ids), ids, row_count), count_of(ids)
+    )
+    is_filled = tf.equal(rows.ids, ids) & tf.equal(rows.positions, clipped(indices[:, -1]))
+    message = "the sparse tensor has a gap, is out of order, or has too many or too few values"
+    return require(
+        tf.reduce_all(is_filled) & tf.equal(clipped(count), rows.items), message, rows.splits
+    )

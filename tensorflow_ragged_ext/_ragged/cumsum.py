@@ -6,9 +6,11 @@ import tensorflow as tf
 
 from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike, convert
 from tensorflow_ragged_ext._core.axis import positive_axis
-from tensorflow_ragged_ext._core.dtypes import cast, check_number_dtype, in_kernel_dtype
+from tensorflow_ragged_ext._core.dtypes import cast, check_number_dtype, in_kernel_dtype, widened
 from tensorflow_ragged_ext._core.gradients import Gradients, leading
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.segments import SHORT, Rows, along
 from tensorflow_ragged_ext._ragged.group import rows_along
 from tensorflow_ragged_ext._ragged.spread import OpRows
 
@@ -58,3 +60,17 @@ def cumsum(
 def _cumsum(op: tf.Operation, gradient: Any) -> Gradients:
     rows, exclusive, reverse = OpRows(op), op.get_attr("exclusive"), op.get_attr("reverse")
     return leading(op, ops.cumsum(gradient, rows.splits, rows.axis, exclusive, not reverse))
+
+
+@lowering("cumsum")
+def _lower_cumsum(
+    values: tf.Tensor, splits: list[tf.Tensor], axis: int, exclusive: bool, reverse: bool
+) -> tf.Tensor:
+    # XLA's scan takes only signed integers, which wrap in the same way.
+    flat = cast(values, tf.int64) if values.dtype.is_unsigned else widened(values)
+    if not splits and (values.dtype.is_integer or (values.shape[axis] or SHORT + 1) <= SHORT):
+        return cast(tf.cumsum(flat, axis, exclusive, reverse), values.dtype)
+    flat, given = along(flat, splits, axis)
+    rows = Rows(given.items - given.splits[::-1], given.items) if reverse else given
+    sums = rows.scan(flat[::-1] if reverse else flat, exclusive)
+    return given.per_item(cast(sums[::-1] if reverse else sums, values.dtype))

@@ -19,6 +19,14 @@ from tensorflow_ragged_ext._core.internals import (
     watched_handle,
 )
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.portable import (
+    is_lowering,
+    lowering_for,
+    no_lowering,
+    refusal,
+    under_xla,
+)
+from tensorflow_ragged_ext._core.segments import along
 from tensorflow_ragged_ext._core.sizes import (
     chain,
     flatten,
@@ -28,6 +36,7 @@ from tensorflow_ragged_ext._core.sizes import (
     sizes_of,
     uniform_splits,
 )
+from tensorflow_ragged_ext._core.stock import as_column, clipped, require
 from tensorflow_ragged_ext._core.tables import Table
 from tensorflow_ragged_ext._ragged.align import align
 from tensorflow_ragged_ext._ragged.rows import Along, checked
@@ -36,6 +45,12 @@ from tensorflow_ragged_ext._ragged.tile import tile
 
 tf.no_gradient("RaggedExt>DistinctIds")
 register_read_only_resource_op("RaggedExt>VariableEmbeddingBag")
+no_lowering(
+    "embedding_bag",
+    "variable_embedding_bag",
+    "distinct_ids",
+    reason="only the function embedding_bag, not this op of it, has a lowering",
+)
 
 _FUNCTION = "embedding_bag"
 
@@ -102,16 +117,21 @@ def _pool(
     if rank > 0 and weights:
         (ids, *weights), partitions = align(_FUNCTION, named, rank, innermost=False)
         ids = repack(ids, partitions)
-    if rank == 0 and padding_id is not None:
+    if rank == 0 and padding_id is not None and not under_xla():
         return _pool_padded(table, named, combiner, padding_id, name)
     rows = Along(_FUNCTION, "ids", ids, row_axis(_FUNCTION, "ids", ids))
     if rows.splits and len(static_shape(rows.values) or ()) > 1:
         return rows.reduced(_pool_columns(table, rows, weights, combiner, padding_id, name))
     ids, splits, axis = rows.values, rows.splits, rows.flat_axis
-    if padding_id is not None:
-        keep = tf.not_equal(cast(ids, tf.int64), padding_id)
+    if padding_id is not None and not under_xla():
+        keep, padding_id = tf.not_equal(cast(ids, tf.int64), padding_id), None
         weights = [ops.mask(each, *splits, keep, _FUNCTION)[0] for each in weights]
         ids, *splits = ops.mask(ids, *splits, keep, _FUNCTION)
+    if is_lowering():
+        with lowering_for(_FUNCTION, name):
+            return rows.reduced(
+                _pool_in_stock_ops(table, ids, splits, axis, weights, combiner, padding_id)
+            )
     op, params = ops.embedding_bag, table.shards[0]
     options: dict[str, Any] = {"name": name}
     if len(table.shards) == 1 and _can_read_in_place(params, bool(weights) or combiner == "max"):
@@ -154,28 +174,28 @@ def _pool_padded(
 
 def _pool_columns(
     table: Table,
-    along: Along,
+    given: Along,
     weighted: list[tf.Tensor],
     combiner: str,
     padding_id: Any,
     name: str | None,
 ) -> tf.Tensor:
     """Pools ids with dense dimensions, by giving each column of them its own copy of the rows."""
-    rows, shape = along.partitions[-1], tf.shape(along.values, tf.int64)
+    rows, shape = given.partitions[-1], tf.shape(given.values, tf.int64)
     columns = tf.reduce_prod(shape[1:])
     one_copy = checked(_FUNCTION, "ids", repack(tf.zeros([shape[0], 0]), [rows]))
     copies = unpack(tile(one_copy, [columns, 1, 1]))[1]
-    weighted = [tf.ensure_shape(weights, [None, *along.values.shape[1:]]) for weights in weighted]
+    weighted = [tf.ensure_shape(weights, [None, *given.values.shape[1:]]) for weights in weighted]
     columns = {
         key: repack(flatten(tf.experimental.numpy.moveaxis(flat, 0, -1)), copies)
-        for key, flat in zip(("ids", "weights"), (along.values, *weighted), strict=False)
+        for key, flat in zip(("ids", "weights"), (given.values, *weighted), strict=False)
     }
     pooled = _pool(table, columns, combiner, padding_id, name)
     row_count = tf.cast(rows.nrows(), tf.int64)
     item = tf.shape(pooled, tf.int64)[1:]
     pooled = tf.reshape(pooled, tf.concat([shape[1:], [row_count], item], 0))
-    pooled = tf.experimental.numpy.moveaxis(pooled, along.values.shape.rank - 1, 0)
-    static = tf.TensorShape([rows.static_nrows, *along.values.shape[1:]])
+    pooled = tf.experimental.numpy.moveaxis(pooled, given.values.shape.rank - 1, 0)
+    static = tf.TensorShape([rows.static_nrows, *given.values.shape[1:]])
     return tf.ensure_shape(pooled, static.concatenate(table.item_shape))
 
 
@@ -312,3 +332,51 @@ def _embedding_bag_grad(op: tf.Operation, upstream: Any) -> Gradients:
         change = bags.weights_gradient(op.inputs[0], ops.take(table, [], bags.values, [], []))
         gradients[-1] = reshape(change, sizes_of(weights[0]))
     return gradients
+
+
+def _pool_in_stock_ops(
+    table: Table,
+    ids: tf.Tensor,
+    splits: list[tf.Tensor],
+    axis: int,
+    weighted: list[tf.Tensor],
+    combiner: str,
+    padding_id: Any,
+) -> tf.Tensor:
+    """The lowering. It takes the table itself, so that only the rows in use are read."""
+    if ids.shape.rank is None or table.item_shape.rank is None:
+        raise refusal("the ranks of its arguments must be known when tracing")
+    weights = None
+    for given in weighted:
+        fits = tf.equal(tf.shape(tf.ensure_shape(given, ids.shape)), tf.shape(ids))
+        weights = require(fits, "the shapes of ids and weights differ", widened(flatten(given)))
+    ids, rows = along(ids, splits, axis, "ids")
+    keep = None if padding_id is None else tf.not_equal(cast(ids, tf.int64), padding_id)
+    terms = widened(table.look_up(clipped(ids)))
+    zero = tf.zeros([], terms.dtype)
+    counts = rows.lengths if keep is None else rows.sum(tf.cast(keep, tf.int32))
+    if keep is not None:
+        terms = tf.where(as_column(keep, terms), terms, zero)
+        weights = None if weights is None else tf.where(keep, weights, zero)
+    if weights is not None:
+        terms *= as_column(weights, terms)
+    if combiner == "max":
+        if keep is not None:
+            terms = tf.where(as_column(keep, terms), terms, zero - float("inf"))
+        pooled = tf.where(as_column(counts > 0, terms), rows.extreme(terms), zero)
+    elif combiner == "sum":
+        pooled = rows.sum(terms)
+    else:
+        pooled = rows.sum(terms)
+        is_mean = combiner == "mean"
+        totals = (
+            tf.cast(counts, terms.dtype)
+            if weights is None
+            else rows.sum(weights if is_mean else weights * weights)
+        )
+        is_zero = tf.equal(totals, 0)
+        totals = tf.where(is_zero, zero + 1, totals)
+        pooled /= as_column(totals if is_mean else tf.sqrt(totals), pooled)
+        if weights is not None:
+            pooled = tf.where(as_column(is_zero, pooled), zero, pooled)
+    return rows.per_row(cast(pooled, table.dtype))

@@ -9,6 +9,8 @@ from tensorflow_ragged_ext._core.axis import known_rank, positive_axis, static_a
 from tensorflow_ragged_ext._core.dtypes import to_indices
 from tensorflow_ragged_ext._core.internals import Partition, new_partition, repack, unpack
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.segments import along
 from tensorflow_ragged_ext._core.sizes import (
     chain,
     flatten,
@@ -17,6 +19,7 @@ from tensorflow_ragged_ext._core.sizes import (
     reshape,
     sizes_of,
 )
+from tensorflow_ragged_ext._core.stock import clipped, gather_or, require
 from tensorflow_ragged_ext._ragged.align import align
 from tensorflow_ragged_ext._ragged.items import Columns, Items, take_items
 from tensorflow_ragged_ext._ragged.rows import checked
@@ -220,3 +223,21 @@ def _tuples(value: TensorLike) -> AnyTensor:
             f"but indices has shape {indices.shape}"
         )
     return indices
+
+
+@lowering("locate")
+def _lower_locate(
+    values: tf.Tensor,
+    splits: list[tf.Tensor],
+    row_numbers: list[tf.Tensor],
+    tuples: tf.Tensor,
+    column: int,
+    axis: int,
+) -> tf.Tensor:
+    rows, index = along(values, splits, axis, "params")[1], clipped(tuples[:, column])
+    row = clipped(row_numbers[0]) if row_numbers else tf.zeros_like(index)
+    start, length = (
+        gather_or(each, row, row >= 0, tf.constant(0)) for each in (rows.starts, rows.lengths)
+    )
+    is_inside = (index >= 0) & (index < length)
+    return require(is_inside, "an index is outside its row", tf.where(is_inside, start + index, -1))

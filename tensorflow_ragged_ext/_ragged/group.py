@@ -10,6 +10,9 @@ from tensorflow_ragged_ext._core.axis import distinct_axes, known_rank, positive
 from tensorflow_ragged_ext._core.dtypes import cast
 from tensorflow_ragged_ext._core.internals import Partition, repack, unpack, with_splits
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.ordering import stable_order
+from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.segments import Rows, running_total
 from tensorflow_ragged_ext._core.sizes import (
     Size,
     chain,
@@ -21,6 +24,7 @@ from tensorflow_ragged_ext._core.sizes import (
     sizes_of,
     uniform_splits,
 )
+from tensorflow_ragged_ext._core.stock import gather, result_size
 from tensorflow_ragged_ext._ragged.rows import Along, checked, checked_values
 
 for _name in ("Group", "MergeRows"):
@@ -181,3 +185,26 @@ class Groups(Along):
         if rank and not tf.executing_eagerly():
             self.values.set_shape([*values.shape[:first], None, *values.shape[end:]])
         self.splits = [cast(splits, tf.int64) * product(sizes[1:end]) for splits in self.splits]
+
+
+@lowering("merge_rows")
+def _lower_merge_rows(
+    targets: tf.Tensor,
+    splits: tf.Tensor,
+    items: tf.Tensor,
+    target_count: tf.Tensor,
+    uniform_length: tf.Tensor,
+) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    rows, targets = Rows.checked(splits, result_size(items)), tf.cast(targets, tf.int32)
+    longest = tf.math.unsorted_segment_max(rows.lengths, targets, result_size(target_count))
+    merged = running_total(tf.maximum(longest, tf.maximum(tf.cast(uniform_length, tf.int32), 0)))
+    is_ragged = tf.get_static_value(uniform_length) in (None, -1)
+    total = merged[-1] if is_ragged else target_count * uniform_length
+    return rows.counting_from(gather(merged, targets)), merged, total
+
+
+@lowering("group")
+def _lower_group(targets: tf.Tensor, target_count: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    targets = tf.cast(targets, tf.int32)
+    counts = tf.math.unsorted_segment_sum(tf.ones_like(targets), targets, result_size(target_count))
+    return stable_order(targets), running_total(counts)

@@ -17,6 +17,8 @@ from tensorflow_ragged_ext._core.internals import (
     with_splits,
 )
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.portable import lowering, lowering_for, under_xla
+from tensorflow_ragged_ext._core.segments import Rows
 from tensorflow_ragged_ext._core.sizes import (
     chain,
     flatten,
@@ -24,6 +26,14 @@ from tensorflow_ragged_ext._core.sizes import (
     numbers_below,
     reshape,
     sizes_of,
+)
+from tensorflow_ragged_ext._core.stock import (
+    Count,
+    clipped,
+    count_of,
+    gather,
+    gather_checked,
+    result_size,
 )
 from tensorflow_ragged_ext._ragged.align import align
 from tensorflow_ragged_ext._ragged.rows import checked_values, rows_of
@@ -44,14 +54,23 @@ class Items:
             self._values = checked_values(function, name, self._values, partitions)
             self.tensor = repack(_numbers_of_rows(self._inner[0]), partitions[:axis])
 
-    def restore(self, picked: tf.Tensor, outer: list[Partition]) -> AnyTensor:
-        """Puts the items in the place of the numbers that were picked."""
+    def restore(self, picked: tf.Tensor, outer: list[Partition], copies: Any = None) -> AnyTensor:
+        """Puts the items in the place of the numbers that were picked.
+
+        If every item was picked `copies` times, saying so gives XLA the result's size.
+        """
         partitions = list(outer)
         for depth, partition in enumerate(self._inner, 1):
             is_last = depth == len(self._inner)
             items = self._values if is_last else _numbers_of_rows(self._inner[depth])
             splits = cast(partition.row_splits(), (outer or self._inner)[0].dtype)
-            picked, splits = ops.take_rows(items, splits, picked, self._function)
+            if copies is not None and under_xla():
+                with lowering_for(self._function):
+                    total = count_of(items) * result_size(copies)
+                    picked, taken = _lower_take_rows(items, splits, picked, total)
+                splits = cast(taken, splits.dtype)
+            else:
+                picked, splits = ops.take_rows(items, splits, picked, self._function)
             partitions.append(with_splits(partition, splits))
         return repack(picked, partitions)
 
@@ -179,3 +198,17 @@ def gradient_by_numbers(op: tf.Operation, move: Any, gradient: Any) -> Gradients
     values, *others = op.inputs
     moved = move(numbers_below(length_of(values)), *others)[0]
     return leading(op, add_up(lambda g: ops.take_grad(values, [], moved, [], g), gradient))
+
+
+@lowering("take_rows")
+def _lower_take_rows(
+    values: tf.Tensor, splits: tf.Tensor, indices: tf.Tensor, items: Count = None
+) -> tuple[tf.Tensor, tf.Tensor]:
+    rows, indices = Rows.checked(splits, count_of(values)), clipped(indices)
+    is_inside = (indices >= 0) & (indices < rows.count)
+    starts, lengths = (
+        gather_checked(each, indices, is_inside, "an index is outside the rows")
+        for each in (rows.starts, rows.lengths)
+    )
+    taken = Rows.of_lengths(lengths, items)
+    return gather(values, taken.counting_from(starts)), taken.splits

@@ -9,7 +9,10 @@ from tensorflow_ragged_ext._core.axis import known_rank, positive_axis
 from tensorflow_ragged_ext._core.gradients import register_resizing
 from tensorflow_ragged_ext._core.internals import new_partition
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.segments import Rows, true_places
 from tensorflow_ragged_ext._core.sizes import length_of, uniform_splits
+from tensorflow_ragged_ext._core.stock import count_of, gather, require, same
 from tensorflow_ragged_ext._ragged.align import align
 from tensorflow_ragged_ext._ragged.items import Columns, Items
 
@@ -59,3 +62,13 @@ def boolean_mask(data: TensorLike, mask: TensorLike, name: str | None = None) ->
     )
     kept, splits = ops.mask(values, partitions[-1].row_splits(), mask, name=name)
     return items.restore(kept, [*partitions[:-1], new_partition(splits)])
+
+
+@lowering("mask")
+def _lower_mask(
+    values: tf.Tensor, splits: tf.Tensor, mask: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    rows = Rows.checked(splits, count_of(values), "data")
+    mask = require(same(count_of(mask), rows.items), "the shapes of data and mask differ", mask)
+    places, before = true_places(mask)
+    return gather(values, places), gather(before, rows.splits)

@@ -1,6 +1,7 @@
 """Ragged segments to the dense, padded inputs that sequence models take."""
 
 from collections.abc import Mapping
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import tensorflow as tf
@@ -11,6 +12,8 @@ from tensorflow_ragged_ext._core.dtypes import convert_all, require_dense, to_in
 from tensorflow_ragged_ext._core.gradients import Gradients, add_up
 from tensorflow_ragged_ext._core.internals import Partition, attributes, repack, static_shape
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.segments import EqualRows, Rows, interleave
 from tensorflow_ragged_ext._core.sizes import (
     chain,
     flatten,
@@ -19,6 +22,7 @@ from tensorflow_ragged_ext._core.sizes import (
     reshape,
     sizes_of,
 )
+from tensorflow_ragged_ext._core.stock import as_items, count_of, gather, require, result_size, same
 from tensorflow_ragged_ext._ragged.align import align_outer
 from tensorflow_ragged_ext._ragged.items import Columns, fill_for, refuse_unknown_keys
 from tensorflow_ragged_ext._ragged.spread import sum_to
@@ -233,3 +237,94 @@ def _pack(op: tf.Operation, gradient: Any, *_: Any) -> Gradients:
     sums = add_up(lambda g: ops.take_grad(like, [], picked, [], g), flat)
     parts = list(map(sum_to, by_source(sums), sources))
     return [*parts[:count], *[None] * (count + 1), *parts[count:]]
+
+
+def _kept_lengths(lengths: list[tf.Tensor], room: Any, waterfall: bool) -> list[tf.Tensor]:
+    """How many items of each segment fit into each row."""
+    rounds: Any = 0
+    # Each pass finds the last round of one more segment, or the last that all the rest can have.
+    for _ in lengths if len(lengths) > 1 and not waterfall else ():
+        left = room - sum(tf.minimum(each, rounds) for each in lengths)
+        hungry = sum(tf.cast(each > rounds, tf.int32) for each in lengths)
+        rounds += left // tf.maximum(hungry, 1) * tf.minimum(hungry, 1)
+    is_dealt = type(rounds) is not int
+    kept = [tf.minimum(each, rounds) if is_dealt else 0 for each in lengths]
+    left = room - sum(kept)
+    for i, each in enumerate(lengths):
+        more = tf.minimum(each - kept[i], tf.minimum(left, 1) if is_dealt else left)
+        kept[i], left = kept[i] + more, left - more
+    return kept
+
+
+@lowering("pack")
+def _lower_pack(
+    values: list[tf.Tensor],
+    splits: list[tf.Tensor],
+    length: Any,
+    start: list[tf.Tensor],
+    separator: list[tf.Tensor],
+    end: list[tf.Tensor],
+    pad_value: list[tf.Tensor],
+    pad_left: bool,
+    truncate_left: bool,
+    waterfall: bool,
+    to_longest: bool,
+    with_labels: bool,
+) -> tuple[Any, Any, Any]:
+    count, model, segments = count_of(splits[0]) - 1, values[0], []
+    for i, (flat, each) in enumerate(zip(values, splits, strict=True)):
+        each = require(
+            same(count_of(each) - 1, count) if i else True,
+            "the segments' numbers of rows differ",
+            each,
+        )
+        segments.append(Rows.checked(each, count_of(flat), f"segments[{i}]"))
+    pad = pad_value or [tf.zeros([], model.dtype)]
+    specials = [
+        as_items(given[0], model) if given else model[:0] for given in (start, separator, end, pad)
+    ]
+    # The source has the segments, and then the special values, of which the padding is last.
+    sizes = [count_of(each) for each in values]
+    sizes += [
+        count_of(items) if given else 0
+        for items, given in zip(specials, (start, separator, end, pad), strict=True)
+    ]
+    firsts = [*accumulate(sizes, initial=0)]
+    start, separator, end, _ = zip(firsts[-5:], sizes[-4:], strict=False)
+    needed = start[1] + separator[1] * (len(values) - 1) + end[1]
+    kept = [rows.lengths for rows in segments]
+    if to_longest:
+        length = result_size(
+            tf.maximum(tf.reduce_max(sum(kept)), 0) + needed, "the longest row (pass a length)"
+        )
+    else:
+        length = result_size(length, "length")
+        room = require(
+            length >= needed, "length is too short for the special values", length - needed
+        )
+        kept = _kept_lengths(kept, room, waterfall)
+    pieces = [(*start, 0)]
+    for i, rows in enumerate(segments):
+        first = rows.limits - kept[i] if truncate_left else rows.starts
+        pieces += [
+            (firsts[i] + first, kept[i], i),
+            (*(separator if i + 1 < len(values) else end), i),
+        ]
+    pieces.insert(0 if pad_left else len(pieces), (firsts[-2], length - needed - sum(kept), 0))
+    origins, lengths, labels = zip(
+        *(p for p in pieces if type(p[1]) is not int or p[1]), strict=True
+    )
+    total = result_size(tf.cast(count, tf.int64) * tf.cast(length, tf.int64))
+    indices, parts = interleave(origins, lengths, count, total)
+    packed = EqualRows([count], length)
+    result = packed.per_item(
+        gather(tf.concat([*values, *specials], 0), tf.minimum(indices, firsts[-2]))
+    )
+    if not with_labels:
+        return result, None, None
+    ids = (
+        parts.spread_indices(tf.tile(labels, [count]))
+        if len(values) > 1
+        else tf.zeros_like(indices)
+    )
+    return result, packed.per_item(indices < firsts[-2]), packed.per_item(ids)

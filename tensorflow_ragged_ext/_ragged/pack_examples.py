@@ -10,6 +10,9 @@ from tensorflow_ragged_ext._core.axis import ragged_rank
 from tensorflow_ragged_ext._core.dtypes import require_dense, to_int64
 from tensorflow_ragged_ext._core.gradients import Gradients, add_up, leading, wants_last
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.ordering import stable_order
+from tensorflow_ragged_ext._core.portable import lowering, refusal, under_xla
+from tensorflow_ragged_ext._core.segments import EqualRows, Rows, running_total
 from tensorflow_ragged_ext._core.sizes import (
     chain,
     flatten,
@@ -17,6 +20,15 @@ from tensorflow_ragged_ext._core.sizes import (
     numbers_below,
     reshape,
     sizes_of,
+)
+from tensorflow_ragged_ext._core.stock import (
+    MAX_COUNT,
+    Count,
+    count_of,
+    gather,
+    gather_or,
+    in_doubling_steps,
+    require,
 )
 from tensorflow_ragged_ext._ragged.items import Columns, fill_for, refuse_unknown_keys
 from tensorflow_ragged_ext._ragged.spread import sum_to
@@ -110,3 +122,107 @@ def _pack_examples(op: tf.Operation, gradient: Any, *_: Any) -> Gradients:
     if op.get_attr("has_pad_value") and wants_last(op):
         gradients[-1] = sum_to(sums[-1], op.inputs[-1])
     return gradients
+
+
+def _slots_in_order(pieces: Rows, length: Count) -> tf.Tensor:
+    """Finds the pieces that begin a row by following jumps from the first, doubling their reach."""
+    ends = pieces.splits + tf.minimum(length, pieces.items - pieces.splits)
+    jumps = tf.searchsorted(pieces.splits, ends, side="right") - 1
+
+    def follow(_: tf.Tensor, state: tuple[tf.Tensor, tf.Tensor]) -> tuple[tf.Tensor, tf.Tensor]:
+        begins, jumps = state
+        reached = tf.math.unsorted_segment_max(begins, jumps, pieces.count + 1)
+        return tf.maximum(begins, reached), gather(jumps, jumps)
+
+    first = tf.pad([1], [[0, pieces.count]])
+    begins = in_doubling_steps(follow, (first, jumps), pieces.count, None)[0][:-1]
+    row = tf.cumsum(begins) - 1
+    return row * length + pieces.starts - gather(tf.boolean_mask(pieces.starts, begins > 0), row)
+
+
+def _slots_by_best_fit(pieces: Rows, length: Count) -> tf.Tensor:
+    """Places all pieces of a size at once: the fullest row with room takes all that it can."""
+    order = stable_order(-pieces.lengths)
+    sizes, _, counts = tf.unique_with_counts(gather(pieces.lengths, order))
+
+    def place(i: tf.Tensor, rooms: tf.Tensor, slots: Any) -> tuple[tf.Tensor, tf.Tensor, Any]:
+        size, count = sizes[i], counts[i]
+        rooms = tf.concat([rooms, tf.fill([(count - 1) // (length // size) + 1], length)], 0)
+        fullest = stable_order(rooms)
+        taken = Rows(
+            tf.minimum(
+                running_total(tf.cast(gather(rooms, fullest) // size, tf.int64)),
+                tf.cast(count, tf.int64),
+            ),
+            count,
+        )
+        row = taken.spread_indices(fullest)
+        slots = slots.write(i, (row + 1) * length - gather(rooms, row) + taken.positions * size)
+        rooms -= size * tf.math.unsorted_segment_sum(taken.lengths, fullest, count_of(rooms))
+        return i + 1, tf.boolean_mask(rooms, rooms < length), slots
+
+    none = tf.zeros([0], tf.int32)
+    # The last entry is empty, and is there since an array with no entries cannot be joined.
+    slots = tf.TensorArray(tf.int32, count_of(sizes) + 1, infer_shape=False, element_shape=[None])
+    slots = tf.while_loop(
+        lambda i, *_: i < count_of(sizes),
+        place,
+        (0, none, slots.write(count_of(sizes), none)),
+        (tf.TensorShape([]), tf.TensorShape([None]), tf.TensorShape(None)),
+    )[2]
+    return gather(slots.concat(), tf.math.invert_permutation(order))
+
+
+def _checked_length(length: tf.Tensor, items: Count) -> Count:
+    """No two rows have so few items that one could hold them, which bounds the result."""
+    fits = (length > 0) & (length <= MAX_COUNT - 2 * tf.cast(items, tf.int64))
+    return tf.cast(
+        require(fits, "length must be positive, and the result must fit int32 indices", length),
+        tf.int32,
+    )
+
+
+@lowering("plan_examples")
+def _lower_plan_examples(
+    values: tf.Tensor, splits: tf.Tensor, length: Any, best_fit: bool
+) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    if under_xla():
+        raise refusal("the number of packed rows depends on the examples' lengths")
+    examples = Rows.checked(splits, count_of(values), "examples")
+    length = _checked_length(length, examples.items)
+    cuts = Rows.of_lengths((examples.lengths - 1) // length + 1)
+    starts = cuts.spread_indices(examples.starts) + cuts.positions * length
+    pieces = Rows(tf.concat([starts, [examples.items]], 0), examples.items)
+    slots = (_slots_by_best_fit if best_fit else _slots_in_order)(pieces, length)
+    order = stable_order(slots)
+    slots = gather(slots, order)
+    rows = Rows.of_lengths(tf.unique_with_counts(slots // length).count, pieces.count)
+    table = tf.stack(
+        [gather(pieces.starts, order), gather(pieces.lengths, order), rows.positions + 1], 1
+    )
+    return tf.concat([slots, [rows.count * length]], 0), table, rows.count
+
+
+@lowering("pack_examples")
+def _lower_pack_examples(
+    values: tf.Tensor,
+    slots: tf.Tensor,
+    pieces: tf.Tensor,
+    rows: tf.Tensor,
+    length: tf.Tensor,
+    pad_value: list[tf.Tensor],
+    with_labels: bool,
+) -> tuple[Any, Any, Any]:
+    packed = EqualRows([tf.cast(rows, tf.int32)], tf.cast(length, tf.int32))
+    places = Rows(slots, packed.items)
+    starts, sizes, ids = map(places.spread_indices, tf.unstack(tf.cast(pieces, tf.int32), 3, 1))
+    is_item = places.positions < sizes
+    pad = pad_value[0] if pad_value else tf.zeros([], values.dtype)
+    result = packed.per_item(gather_or(values, starts + places.positions, is_item, pad))
+    if not with_labels:
+        return result, None, None
+    return (
+        result,
+        packed.per_item(tf.where(is_item, ids, 0)),
+        packed.per_item(tf.where(is_item, places.positions, 0)),
+    )

@@ -5,6 +5,8 @@ import tensorflow as tf
 from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike, convert
 from tensorflow_ragged_ext._core.axis import row_axis
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.segments import along
 from tensorflow_ragged_ext._ragged.rows import Along
 
 tf.no_gradient("RaggedExt>Positions")
@@ -30,3 +32,11 @@ def positions(input: TensorLike, name: str | None = None) -> AnyTensor:
     tensor = convert("positions", "input", input, None, -1)
     rows = Along("positions", "input", tensor, row_axis("positions", "input", tensor))
     return rows.same_shape(ops.positions(rows.values, rows.splits, rows.flat_axis, name=name))
+
+
+@lowering("positions")
+def _lower_positions(
+    values: tf.Tensor, splits: list[tf.Tensor], axis: int, _dtype: tf.DType
+) -> tf.Tensor:
+    rows = along(values, splits, axis)[1]
+    return rows.per_item(rows.positions)

@@ -19,6 +19,9 @@ from tensorflow_ragged_ext._core.dtypes import (
 )
 from tensorflow_ragged_ext._core.gradients import Gradients, text_attribute
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.segments import along
+from tensorflow_ragged_ext._core.stock import MAX_COUNT, as_column, gather
 from tensorflow_ragged_ext._ragged.group import reduce_along, rows_along
 from tensorflow_ragged_ext._ragged.logic import reduce_bools
 from tensorflow_ragged_ext._ragged.rows import Along
@@ -401,3 +404,47 @@ def _products_of_others(rows: OpRows) -> tf.Tensor:
         tf.cast(other_zeros < 1, values.dtype),
     )
     return of_zeros * rows.spread(rows.sum(factors, "reduce_prod")) / factors
+
+
+@lowering("reduce")
+def _lower_reduce(
+    values: tf.Tensor, splits: list[tf.Tensor], empty: list[tf.Tensor], function: str, axis: int
+) -> tf.Tensor:
+    flat, rows = along(widened(values), splits, axis)
+    if function == "reduce_sum":
+        result = rows.sum(flat)
+    elif function == "reduce_mean":
+        result = rows.mean(flat)
+    elif function in ("reduce_max", "reduce_min"):
+        result = rows.extreme(flat, function == "reduce_max")
+    elif function == "reduce_prod":
+        result = tf.math.unsorted_segment_prod(flat, rows.ids, rows.count)
+    else:
+        shifted = flat - gather(tf.stop_gradient(flat), rows.spread_indices(rows.starts))
+        result = rows.mean(tf.square(shifted - rows.spread(rows.mean(shifted))))
+        if function == "reduce_std":
+            is_zero = tf.cast(tf.equal(result, 0), result.dtype)
+            result = tf.sqrt(result + is_zero) * (1 - is_zero)
+    result = cast(result, values.dtype)
+    if empty or function in ("reduce_max", "reduce_min", "reduce_prod"):
+        result = rows.or_empty(result, empty[0] if empty else tf.zeros([], values.dtype))
+    return rows.per_row(result)
+
+
+@lowering("integer_mean")
+def _lower_integer_mean(
+    values: tf.Tensor, splits: list[tf.Tensor], empty: list[tf.Tensor], axis: int
+) -> tf.Tensor:
+    return _lower_reduce(tf.cast(values, tf.float64), splits, empty, "reduce_mean", axis)
+
+
+@lowering("find_extreme")
+def _lower_find_extreme(
+    values: tf.Tensor, splits: list[tf.Tensor], function: str, axis: int
+) -> tf.Tensor:
+    flat, rows = along(widened(tf.stop_gradient(values)), splits, axis)
+    is_extreme = tf.equal(flat, rows.spread(rows.extreme(flat, function == "argmax")))
+    if flat.dtype.is_floating:
+        is_extreme |= tf.not_equal(flat, flat)
+    candidates = tf.where(is_extreme, as_column(rows.positions, flat), MAX_COUNT)
+    return rows.per_row(rows.or_empty(rows.extreme(candidates, largest=False), -1))

@@ -12,6 +12,8 @@ from tensorflow_ragged_ext._core.dtypes import to_int64
 from tensorflow_ragged_ext._core.gradients import register_resizing
 from tensorflow_ragged_ext._core.internals import repack, static_shape, unpack
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.segments import EqualRows, Rows
 from tensorflow_ragged_ext._core.sizes import (
     chain,
     flatten,
@@ -20,6 +22,7 @@ from tensorflow_ragged_ext._core.sizes import (
     sizes_of,
     uniform_splits,
 )
+from tensorflow_ragged_ext._core.stock import clipped, count_of, gather, require, result_size
 from tensorflow_ragged_ext._ragged.align import align
 from tensorflow_ragged_ext._ragged.items import Columns, Items
 from tensorflow_ragged_ext._ragged.rows import checked_values, is_scalar, resized
@@ -71,8 +74,9 @@ def repeat(
         values = checked_values("repeat", "input", values, partitions)
         return repack(_repeat_dense(values, repeats, axis - len(partitions), name), partitions)
     items = Items("repeat", "input", tensor, axis)
+    copies = repeats if rank == 0 else None
     if axis == 0:
-        return items.restore(_repeat_dense(items.tensor, repeats, 0, name), [])
+        return items.restore(_repeat_dense(items.tensor, repeats, 0, name), [], copies)
     if rank > 1:
         named = {"input": items.tensor, "repeats": repeats}
         (values, repeats), partitions = align("repeat", named, axis, innermost=False)
@@ -81,7 +85,7 @@ def repeat(
         values = checked_values("repeat", "input", values, partitions, innermost=False)
     values, splits = ops.repeat(values, partitions[-1].row_splits(), repeats, rank == 1, name=name)
     repeated = resized(splits, partitions[-1], lambda n, times: n * max(times, 0), repeats)
-    return items.restore(values, [*partitions[:-1], repeated])
+    return items.restore(values, [*partitions[:-1], repeated], copies)
 
 
 def _repeat_dense(values: tf.Tensor, repeats: Any, axis: int, name: str | None) -> tf.Tensor:
@@ -115,3 +119,27 @@ def _repeat_dense(values: tf.Tensor, repeats: Any, axis: int, name: str | None) 
     if values.shape.rank is not None:
         result.set_shape([*values.shape[:axis], static_length, *values.shape[axis + 1 :]])
     return result
+
+
+@lowering("repeat")
+def _lower_repeat(
+    values: tf.Tensor, splits: tf.Tensor, repeats: tf.Tensor, per_position: bool
+) -> tuple[tf.Tensor, tf.Tensor]:
+    rows = Rows.checked(splits, count_of(values))
+    known = tf.get_static_value(repeats)
+    if known is None or (known < 0).any():
+        repeats = require(repeats >= 0, "repeats must not be negative", repeats)
+    if repeats.shape.num_elements() == 1:
+        each = result_size(tf.reshape(repeats, []) if known is None else known.item(), "repeats")
+        copies: Any = EqualRows([rows.items], each)
+        copies.items = result_size(tf.cast(rows.items, tf.int64) * tf.cast(each, tf.int64))
+        return copies.spread(values), rows.splits * each
+    size = count_of(repeats)
+    fits = tf.equal(size, 1) | tf.equal(rows.lengths if per_position else rows.items, size)
+    counts = require(fits, "repeats must have one entry for each item of a row", clipped(repeats))
+    if per_position:
+        counts = gather(counts, tf.range(rows.items) % tf.maximum(size, 1))
+    counts = tf.broadcast_to(counts, [rows.items])
+    total = result_size(tf.reduce_sum(tf.cast(counts, tf.int64)), "repeats")
+    copies = Rows.of_lengths(counts, total)
+    return copies.spread(values), gather(copies.splits, rows.splits)

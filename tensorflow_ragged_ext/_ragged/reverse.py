@@ -9,6 +9,9 @@ from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike, convert
 from tensorflow_ragged_ext._core.axis import positive_axis, static_axes
 from tensorflow_ragged_ext._core.gradients import Gradients, leading
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.segments import along
+from tensorflow_ragged_ext._core.stock import gather
 from tensorflow_ragged_ext._ragged.items import Columns, Items
 from tensorflow_ragged_ext._ragged.rows import Along
 from tensorflow_ragged_ext._ragged.spread import OpRows
@@ -45,7 +48,7 @@ def reverse(tensor: TensorLike, axis: Any, name: str | None = None) -> AnyTensor
         items = Items("reverse", "tensor", tensor, one)
         rows = Along("reverse", "tensor", items.tensor, one)
         tensor = items.restore(
-            ops.reverse(rows.values, rows.splits, rows.flat_axis, name=name), rows.partitions
+            ops.reverse(rows.values, rows.splits, rows.flat_axis, name=name), rows.partitions, 1
         )
     return tensor
 
@@ -54,3 +57,12 @@ def reverse(tensor: TensorLike, axis: Any, name: str | None = None) -> AnyTensor
 def _reverse(op: tf.Operation, gradient: Any) -> Gradients:
     rows = OpRows(op)
     return leading(op, ops.reverse(gradient, rows.splits, rows.axis))
+
+
+@lowering("reverse")
+def _lower_reverse(values: tf.Tensor, splits: list[tf.Tensor], axis: int) -> tf.Tensor:
+    if not splits and values.shape.rank <= 8:  # The stock op takes no more.
+        return tf.reverse(values, [axis])
+    flat, rows = along(values, splits, axis)
+    mirrored = rows.spread_indices(rows.starts + rows.limits - 1) - tf.range(rows.items)
+    return rows.per_item(gather(flat, mirrored))

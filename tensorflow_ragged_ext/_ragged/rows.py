@@ -15,6 +15,9 @@ from tensorflow_ragged_ext._core.internals import (
     with_splits,
 )
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.segments import checked_by
+from tensorflow_ragged_ext._core.stock import count_of
 
 
 def checked_values(
@@ -90,3 +93,13 @@ class Along:
 @tf.RegisterGradient("RaggedExt>CheckRows")
 def _check_rows(op: tf.Operation, gradient: Any) -> Gradients:
     return leading(op, gradient)
+
+
+@lowering("check_rows", any_rank=True)
+def _lower_check_rows(
+    values: tf.Tensor, splits: list[tf.Tensor], operand: str, innermost: bool
+) -> tf.Tensor:
+    counts = [*(count_of(each) - 1 for each in splits[1:]), count_of(values)]
+    for each, items in zip(splits if innermost else splits[:-1], counts, strict=False):
+        values = checked_by(each, items, operand, values)
+    return values

@@ -8,6 +8,10 @@ from tensorflow_ragged_ext._core.dtypes import cast_indices, convert_all
 from tensorflow_ragged_ext._core.internals import Partition, repack
 from tensorflow_ragged_ext._core.layout import Operands
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.ordering import first_equals, search_rows, sort_keys
+from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.segments import Rows
+from tensorflow_ragged_ext._core.stock import count_of, gather, require, same
 from tensorflow_ragged_ext._ragged.align import align_outer, like_dense
 from tensorflow_ragged_ext._ragged.sort import ordered
 
@@ -102,3 +106,34 @@ def _pair_rows(
     batches = named if axis else {key: each[None] for key, each in named.items()}
     (among, queries), outer = align_outer(function, batches, axis or 1)
     return tensors[1], among, queries, outer
+
+
+def _paired_rows(
+    values: tf.Tensor, splits: tf.Tensor, queries: tf.Tensor, query_splits: tf.Tensor
+) -> tuple[Rows, Rows]:
+    is_paired = same(count_of(splits), count_of(query_splits))
+    query_splits = require(is_paired, "the operands' numbers of rows differ", query_splits)
+    return Rows.checked(splits, count_of(values)), Rows.checked(query_splits, count_of(queries))
+
+
+@lowering("is_in")
+def _lower_is_in(
+    values: tf.Tensor, splits: tf.Tensor, queries: tf.Tensor, query_splits: tf.Tensor
+) -> tf.Tensor:
+    joined, asked = _paired_rows(values, splits, queries, query_splits)
+    ends = joined.limits - asked.lengths
+    return gather(first_equals(joined, values), asked.counting_from(ends)) < asked.spread_indices(
+        ends
+    )
+
+
+@lowering("search_sorted")
+def _lower_search_sorted(
+    values: tf.Tensor, splits: tf.Tensor, queries: tf.Tensor, query_splits: tf.Tensor, right: bool
+) -> tf.Tensor:
+    if values.shape.rank > 1 or queries.shape.rank > 1:
+        raise ValueError("searchsorted: the items must be scalars")
+    rows, asked = _paired_rows(values, splits, queries, query_splits)
+    keys = sort_keys(tf.concat([values, queries], 0))
+    found = search_rows(rows, keys[: rows.items], asked, keys[rows.items :], right)
+    return found - asked.spread_indices(rows.starts)

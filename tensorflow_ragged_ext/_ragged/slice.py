@@ -11,6 +11,9 @@ from tensorflow_ragged_ext._core.dtypes import to_int64
 from tensorflow_ragged_ext._core.gradients import register_resizing
 from tensorflow_ragged_ext._core.internals import unpack
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.segments import Rows
+from tensorflow_ragged_ext._core.stock import clipped, count_of, gather
 from tensorflow_ragged_ext._ragged.align import align, align_by_row
 from tensorflow_ragged_ext._ragged.items import Columns, Items
 from tensorflow_ragged_ext._ragged.rows import checked_values, is_scalar, resized
@@ -89,3 +92,19 @@ def slice_along(
     values, splits = ops.slice(values, splits, *flats, function, name=name)
     kept = resized(splits, partitions[-1], lambda n, a, b: len(range(n)[a:b]), *bounds.values())
     return items.restore(values, [*outer, kept])
+
+
+@lowering("slice")
+def _lower_slice(
+    values: tf.Tensor, splits: tf.Tensor, start: tf.Tensor, stop: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    rows = Rows.checked(splits, count_of(values))
+
+    def in_row(name: str, given: tf.Tensor) -> tf.Tensor:
+        bound = clipped(rows.one_each(name, given))
+        inside = tf.minimum(bound, rows.lengths)
+        return tf.where(bound < 0, tf.maximum(inside + rows.lengths, 0), inside)
+
+    first = in_row("start", start)
+    kept = Rows.of_lengths(tf.maximum(in_row("stop", stop) - first, 0))
+    return gather(values, kept.counting_from(rows.starts + first)), kept.splits

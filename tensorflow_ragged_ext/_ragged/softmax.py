@@ -10,6 +10,8 @@ from tensorflow_ragged_ext._core.axis import positive_axis
 from tensorflow_ragged_ext._core.dtypes import FLOATS, cast, convert_as, widened
 from tensorflow_ragged_ext._core.gradients import Gradients, leading, text_attribute
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.segments import along
 from tensorflow_ragged_ext._ragged.group import reduce_along, rows_along
 from tensorflow_ragged_ext._ragged.rows import Along
 from tensorflow_ragged_ext._ragged.spread import OpRows, with_empty_gradient
@@ -146,3 +148,32 @@ def _second_gradient(op: tf.Operation, upstream: Any) -> Gradients:
         for_result, for_gradient = -weighted * row_sums(gradient), upstream - row_sums(weighted)
     dtype = rows.values.dtype
     return [cast(for_result, dtype), *[None] * len(rows.splits), cast(for_gradient, dtype)]
+
+
+@lowering("softmax")
+def _lower_softmax(
+    values: tf.Tensor, splits: list[tf.Tensor], function: str, axis: int
+) -> tf.Tensor:
+    flat, rows = along(widened(values), splits, axis)
+    below = flat - rows.spread(rows.peak(flat))
+    terms = tf.exp(below)
+    # An empty row's total would be 0, which gives higher derivatives NaNs.
+    totals = rows.or_empty(rows.sum(terms), tf.ones([], terms.dtype))
+    result = (
+        terms / rows.spread(totals)
+        if function == "softmax"
+        else below - rows.spread(tf.math.log(totals))
+    )
+    return rows.per_item(cast(result, values.dtype))
+
+
+@lowering("log_sum_exp")
+def _lower_log_sum_exp(
+    values: tf.Tensor, splits: list[tf.Tensor], empty: list[tf.Tensor], axis: int
+) -> tf.Tensor:
+    flat, rows = along(widened(values), splits, axis)
+    peaks = rows.peak(flat)
+    peaks = tf.where(tf.abs(peaks) < math.inf, peaks, tf.zeros_like(peaks))
+    totals = rows.or_empty(rows.sum(tf.exp(flat - rows.spread(peaks))), tf.ones([], flat.dtype))
+    fill = empty[0] if empty else tf.constant(-math.inf, values.dtype)
+    return rows.per_row(rows.or_empty(cast(peaks + tf.math.log(totals), values.dtype), fill))

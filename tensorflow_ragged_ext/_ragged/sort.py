@@ -10,6 +10,10 @@ from tensorflow_ragged_ext._core.dtypes import FLOATS, cast_indices, to_int64
 from tensorflow_ragged_ext._core.gradients import Gradients, add_up, leading
 from tensorflow_ragged_ext._core.internals import Partition, new_partition, repack, unpack
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.ordering import order_in_rows, sort_keys
+from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.segments import Rows, along
+from tensorflow_ragged_ext._core.stock import as_column, gather, require
 from tensorflow_ragged_ext._ragged.align import align_by_row, innermost_rows
 from tensorflow_ragged_ext._ragged.rows import Along, resized
 from tensorflow_ragged_ext._ragged.spread import OpRows
@@ -200,3 +204,41 @@ def _sort(op: tf.Operation, gradient: Any, _: Any) -> Gradients:
     return leading(
         op, add_up(lambda g: ops.take_grad(*taken, g, rows.axis, distinct=True), gradient)
     )
+
+
+def _flat_order(values: tf.Tensor, rows: Rows, descending: bool) -> tf.Tensor:
+    keys = sort_keys(values)
+    return order_in_rows(rows, -1 - keys if descending else keys)
+
+
+def _in_rows(order: tf.Tensor, rows: Rows) -> tf.Tensor:
+    return rows.per_item(order - as_column(rows.spread_indices(rows.starts), order))
+
+
+@lowering("sort")
+def _lower_sort(
+    values: tf.Tensor,
+    splits: list[tf.Tensor],
+    outer_splits: list[tf.Tensor],
+    axis: int,
+    descending: bool,
+) -> tuple[tf.Tensor, tf.Tensor]:
+    if outer_splits:
+        values = ops.check_rows(values, outer_splits + splits, "values", not splits, "sort")
+    flat, rows = along(values, splits, axis, "values")
+    order = _flat_order(flat, rows, descending)
+    return rows.per_item(gather(flat, order)), _in_rows(order, rows)
+
+
+@lowering("argsort")
+def _lower_argsort(
+    values: tf.Tensor, splits: list[tf.Tensor], axis: int, descending: bool
+) -> tf.Tensor:
+    flat, rows = along(values, splits, axis, "values")
+    return _in_rows(_flat_order(flat, rows, descending), rows)
+
+
+@lowering("top_k")
+def _lower_top_k(values: tf.Tensor, splits: tf.Tensor, k: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    k = require(k >= 0, "k must not be negative", k)
+    return ops.slice(_lower_argsort(values, [splits], 0, True), splits, 0, k, "top_k")

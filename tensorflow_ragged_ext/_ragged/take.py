@@ -17,6 +17,17 @@ from tensorflow_ragged_ext._core.dtypes import to_indices, typed_like
 from tensorflow_ragged_ext._core.gradients import Gradients, add_up, leading, trailing, wants_last
 from tensorflow_ragged_ext._core.internals import Partition, repack, unpack, with_splits
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.segments import along
+from tensorflow_ragged_ext._core.stock import (
+    as_column,
+    clipped,
+    dims,
+    gather_checked,
+    gather_or,
+    require,
+    same,
+)
 from tensorflow_ragged_ext._ragged.align import align, align_outer
 from tensorflow_ragged_ext._ragged.items import (
     NOWHERE,
@@ -208,3 +219,35 @@ def _take_grad(op: tf.Operation, gradient: Any) -> Gradients:
 @tf.RegisterGradient("RaggedExt>TakeRows")
 def _take_rows(op: tf.Operation, gradient: Any, _: Any) -> Gradients:
     return gradient_by_numbers(op, ops.take_rows, gradient)
+
+
+@lowering("take")
+def _lower_take(
+    values: tf.Tensor,
+    splits: list[tf.Tensor],
+    indices: tf.Tensor,
+    index_splits: list[tf.Tensor],
+    fallback: list[tf.Tensor],
+    axis: int,
+    from_end: bool,
+) -> tf.Tensor:
+    flat, rows = along(values, splits, axis)
+    index, picks = along(clipped(indices), index_splits, axis, "indices")
+    ours, theirs = (
+        [each.count, *dims(tensor)[:axis], *dims(tensor)[axis + 1 :]]
+        for each, tensor in ((rows, values), (picks, indices))
+    )
+    for pair in zip(ours, theirs, strict=False):
+        index = require(same(*pair), "the shapes of input and indices differ", index)
+    starts, lengths = 0, rows.items
+    if splits or axis:
+        starts, lengths = (
+            as_column(picks.spread_indices(each), index) for each in (rows.starts, rows.lengths)
+        )
+    if from_end:
+        index = tf.where(index < 0, index + lengths, index)
+    is_inside = (index >= 0) & (index < lengths)
+    if fallback:
+        return picks.per_item(gather_or(flat, starts + index, is_inside, fallback[0]))
+    message = "an index is outside its row"
+    return picks.per_item(gather_checked(flat, starts + index, is_inside, message))

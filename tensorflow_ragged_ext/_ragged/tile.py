@@ -11,7 +11,18 @@ from tensorflow_ragged_ext._core.gradients import Gradients, add_up, leading, tr
 from tensorflow_ragged_ext._core.internals import attributes, repack
 from tensorflow_ragged_ext._core.layout import LAYOUT, Operands, result_partitions
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.nested import Nested
+from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.segments import Rows
 from tensorflow_ragged_ext._core.specs import Spec, trace_spec
+from tensorflow_ragged_ext._core.stock import (
+    MAX_COUNT,
+    clipped,
+    count_of,
+    gather,
+    require,
+    result_size,
+)
 
 
 def tile(input: TensorLike, multiples: TensorLike, name: str | None = None) -> AnyTensor:
@@ -95,3 +106,41 @@ def _tile(op: tf.Operation, gradient: Any, *_: Any) -> Gradients:
 def _tile_grad(op: tf.Operation, gradient: Any) -> Gradients:
     _, *splits, multiples, _ = op.inputs
     return trailing(op, ops.tile(gradient, splits, multiples, **attributes(op, *LAYOUT))[0])
+
+
+@lowering("tile")
+def _lower_tile(
+    values: tf.Tensor,
+    splits: list[tf.Tensor],
+    multiples: tf.Tensor,
+    _ragged_ranks: list[int],
+    row_lengths: list[int],
+) -> tuple[tf.Tensor, list[tf.Tensor], None]:
+    operand = Nested("input", values, splits, row_lengths)
+    known = tf.get_static_value(multiples)
+    if known is None:
+        fits = tf.equal(count_of(multiples), len(operand.levels)) & tf.reduce_all(multiples >= 0)
+        multiples = require(
+            fits, "multiples must have a count, not negative, for each dimension", multiples
+        )
+    if not splits:
+        return tf.tile(values, multiples), [], None
+    counts = clipped(multiples) if known is None else known.clip(max=MAX_COUNT).tolist()
+    # The source's item for each of the result's, in one dimension after another.
+    sources, copies, result_splits = tf.zeros([1], tf.int32), tf.constant(1, tf.int64), []
+    for depth, rows in enumerate(operand.levels[: len(splits) + 1]):
+        copies = tf.minimum(copies * tf.cast(counts[depth], tf.int64), MAX_COUNT + 1)
+        items = result_size(copies * tf.cast(rows.items, tf.int64), "multiples")
+        starts, lengths = gather(rows.starts, sources), gather(rows.lengths, sources)
+        tiled = Rows.of_lengths(lengths * counts[depth], items)
+        if type(counts[depth]) is int and counts[depth] == 1:
+            sources = tiled.counting_from(starts)
+        else:
+            sources = tiled.spread_indices(starts) + tiled.positions % tiled.spread_indices(lengths)
+        result_splits.append(tiled.splits)
+    result = gather(operand.values, sources)
+    if values.shape.rank > 1:
+        result = tf.tile(
+            result, [1, *(counts[axis] for axis in range(len(splits) + 1, len(operand.levels)))]
+        )
+    return result, result_splits[1:], None

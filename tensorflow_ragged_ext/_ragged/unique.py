@@ -6,6 +6,10 @@ from tensorflow_ragged_ext._core.arguments import TensorLike
 from tensorflow_ragged_ext._core.dtypes import cast_indices
 from tensorflow_ragged_ext._core.internals import new_partition
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.ordering import first_equals
+from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.segments import Rows, true_places
+from tensorflow_ragged_ext._core.stock import count_of, gather
 from tensorflow_ragged_ext._ragged.align import innermost_rows
 from tensorflow_ragged_ext._ragged.sort import ValuesAndIndices, ordered, picked
 
@@ -43,3 +47,10 @@ def unique(
     if not isinstance(tensor, tf.RaggedTensor) and tensor.shape.rank == 1:
         return ValuesAndIndices(result.values.values, result.indices.values)
     return result
+
+
+@lowering("unique")
+def _lower_unique(values: tf.Tensor, splits: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    rows = Rows.checked(splits, count_of(values))
+    places, before = true_places(tf.equal(first_equals(rows, values), tf.range(rows.items)))
+    return gather(rows.positions, places), gather(before, rows.splits)

@@ -11,6 +11,9 @@ from tensorflow_ragged_ext._core.dtypes import to_int64
 from tensorflow_ragged_ext._core.gradients import Gradients, leading
 from tensorflow_ragged_ext._core.internals import Partition, new_partition, repack, unpack
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.segments import Rows, true_places
+from tensorflow_ragged_ext._core.stock import clipped, count_of, gather, require
 from tensorflow_ragged_ext._ragged.align import align, align_by_row, innermost_rows
 from tensorflow_ragged_ext._ragged.items import Columns, gradient_by_numbers
 
@@ -120,3 +123,32 @@ def _split_rows(op: tf.Operation, gradient: Any, *_: Any) -> Gradients:
 @tf.RegisterGradient("RaggedExt>Windows")
 def _windows(op: tf.Operation, gradient: Any, *_: Any) -> Gradients:
     return gradient_by_numbers(op, ops.windows, gradient)
+
+
+@lowering("split_rows")
+def _lower_split_rows(
+    values: tf.Tensor, splits: tf.Tensor, starts: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    rows = Rows.checked(splits, count_of(values))
+    places, before = true_places(starts | tf.equal(rows.positions, 0))
+    return values, gather(before, rows.splits), tf.concat([places, [rows.items]], 0)
+
+
+@lowering("windows")
+def _lower_windows(
+    values: tf.Tensor, splits: tf.Tensor, size: tf.Tensor, step: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    rows = Rows.checked(splits, count_of(values))
+    size, step = (
+        clipped(require(given > 0, f"{name} must be positive", rows.one_each(name, given)))
+        + tf.zeros_like(rows.lengths)
+        for name, given in (("size", size), ("step", step))
+    )
+    # A window follows if this one neither reaches the row's end nor steps past it.
+    further = (rows.lengths - 1 - tf.minimum(size - tf.minimum(size, step), rows.lengths)) // step
+    groups = Rows.of_lengths(tf.maximum(further + 1, tf.minimum(rows.lengths, 1)))
+    firsts = groups.spread_indices(rows.starts) + groups.positions * groups.spread_indices(step)
+    items = Rows.of_lengths(
+        tf.minimum(groups.spread_indices(size), groups.spread_indices(rows.limits) - firsts)
+    )
+    return gather(values, items.counting_from(firsts)), groups.splits, items.splits

@@ -13,13 +13,15 @@ import tensorflow as tf
 import tensorflow_ragged_ext as rx
 
 FAMILIES = sorted(path.stem for path in Path(rx.__file__).parent.glob("_ragged/[a-z]*.py"))
-CALLS = {
-    f"{family} {name}": call
+MODULES = {
+    family: importlib.import_module(f"tests.ragged.test_{family}")
     for family in FAMILIES
     if Path(__file__).with_name(f"test_{family}.py").exists()
-    for name, call in getattr(
-        importlib.import_module(f"tests.ragged.test_{family}"), "CALLS", {}
-    ).items()
+}
+CALLS = {
+    f"{family} {name}": call
+    for family, module in MODULES.items()
+    for name, call in getattr(module, "CALLS", {}).items()
 }
 
 
