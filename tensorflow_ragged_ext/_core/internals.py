@@ -10,11 +10,12 @@ from typing import Any, TypeAlias
 import tensorflow as tf
 from tensorflow.python.autograph.impl import api as autograph
 from tensorflow.python.eager import context, forwardprop_util, record, tape
+from tensorflow.python.eager.context import eager_mode
 from tensorflow.python.eager.polymorphic_function import function_context
 from tensorflow.python.framework import tensor_util
 from tensorflow.python.framework.auto_control_deps_utils import register_read_only_resource_op
 
-__all__ = ["register_read_only_resource_op"]
+__all__ = ["eager_mode", "register_read_only_resource_op"]
 
 Partition: TypeAlias = tf.experimental.RowPartition
 _Ragged = tf.RaggedTensor

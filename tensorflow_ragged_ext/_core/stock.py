@@ -55,6 +55,8 @@ def require(holds: Any, message: str, tensor: tf.Tensor) -> tf.Tensor:
     with tf.control_dependencies([check]):
         # TFLite drops assertions, but fails on an index that is out of range.
         zero = tf.gather([0], 1 - tf.cast(holds, tf.int32))
+        # Grappler removes a vector's reshape, and with it the wait for `zero`.
+        tensor = tf.identity(tensor)
     if tensor.shape.rank == 0:
         return tf.gather(tf.expand_dims(tensor, 0), zero)
     checked = tf.reshape(tensor, tf.shape(tensor) + zero)

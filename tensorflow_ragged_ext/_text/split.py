@@ -1,15 +1,19 @@
 """Splits text at white space."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
 from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike
 from tensorflow_ragged_ext._core.internals import Partition, new_partition, repack, static_shape
 from tensorflow_ragged_ext._core.library import ops
 from tensorflow_ragged_ext._text.arguments import unpack_strings
+from tensorflow_ragged_ext._text.probing import each_character, running_kernels
+from tensorflow_ragged_ext._text.tf_text import CharacterMap, string_lowering, tf_text
 
 
 class Tokens(NamedTuple):
@@ -41,7 +45,9 @@ def split_with_offsets(input: TensorLike, name: str | None = None) -> Tokens:
         ValueError: If its rank is unknown.
         tf.errors.InvalidArgumentError: If a string reaches 2 GiB.
     """
-    return Tokens(*split_strings("split_with_offsets", ops.split_whitespace, input, name))
+    function = "split_with_offsets"
+    op = functools.partial(ops.split_whitespace, caller=function)
+    return Tokens(*split_strings(function, op, input, name))
 
 
 def split_strings(
@@ -72,3 +78,21 @@ def _uniform_partitions(
         )
         for i in range(1, len(sizes))
     ]
+
+
+@string_lowering("split_whitespace")
+def _split_whitespace(input: tf.Tensor, splits_dtype: tf.DType) -> list[tf.Tensor]:
+    spaces, tokenizer = _splitting_steps()
+    tokens, starts, ends = tokenizer.tokenize_with_offsets(spaces.apply(tf.reshape(input, [-1])))
+    return [tokens.values, starts.values, ends.values, tokens.row_splits]
+
+
+@functools.cache
+def _splitting_steps() -> tuple[CharacterMap, Any]:
+    """TF Text leaves part of a wide space in a token, so each of its bytes becomes a space."""
+    with running_kernels():
+        characters = each_character()
+        is_space = np.diff(ops.split_whitespace(characters, tf.int64).row_splits) == 0
+        sizes = tf.strings.length(characters).numpy()
+    choices = np.where(is_space, sizes, CharacterMap.KEEP)
+    return CharacterMap([" " * size for size in range(5)], choices), tf_text().WhitespaceTokenizer()

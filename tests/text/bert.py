@@ -13,8 +13,8 @@ from tests.text.reference import WHITE_SPACE
 #: A vocabulary with an id for "[UNK]" that is not 0.
 SMALL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "un", "##able", "##b", "a", "cafe", "##s", "!", "中"]
 
-_LETTERS = [*"abeéяσ", "\u1112", "\u1161", "\U00010428"]
-_OTHERS = [
+LETTERS = [*"abeéяσ", "\u1112", "\u1161", "\U00010428"]
+OTHERS = [
     *"AÉЯİΣß½한하\U00010400😀",
     *"#!$-≠«。中豈\U00020000\U0002b820\U0002f800",
     *"\t\n\r\xa0\u2028\u3000",
@@ -26,7 +26,7 @@ SORTED_MARKS = [*"\u1b44\u302e\U0001d165\U0001d16d\U0001d160"]
 
 
 def texts(more=()):
-    pieces = [*_LETTERS * 4, *"ab " * 8, *_OTHERS, *more, "ab" * 30]
+    pieces = [*LETTERS * 4, *"ab " * 8, *OTHERS, *more, "ab" * 30]
     return st.lists(st.sampled_from(pieces), max_size=40).map("".join)
 
 
@@ -34,7 +34,7 @@ def texts(more=()):
 def settings(draw, more=()):
     """A tokenizer's arguments. Most letters are tokens, so that most words can be spelled."""
     suffix = draw(st.sampled_from(["##", "##", "", "b", "▁"]))
-    letters = [*_LETTERS, *more, *"!#中=i"]
+    letters = [*LETTERS, *more, *"!#中=i"]
     words = draw(st.lists(st.text("abe", min_size=2, max_size=5), max_size=12))
     tokens = [prefix + word for word in letters + words for prefix in ("", suffix)]
     missing = draw(st.sets(st.sampled_from(tokens), max_size=8))

@@ -16,7 +16,7 @@ WHITE_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".joi
 )
 
 # All are old enough to be the same in ICU, in TF Text and in Python.
-_PIECES = [
+PIECES = [
     *"aeAIQ x1.\0\t\n\xa0\u3000\u2003",
     *"éÉǖẛậΐΆᾳΣςйЁßẞİǅﬁﬃ™½Ａｶﾞﾟ㌀㈘ﷺΩÅ豈𝐀𝅗𝅥丽",
     *"\u0301\u0323\u0307\u0302\u0334\u0344\u0345\u034f\u05b0\u0651\u064e\u0654\u0f73\u3099",
@@ -26,9 +26,9 @@ _PIECES = [
 ]
 _ILL_FORMED = [b"\xff", b"\x80", b"\xc3", b"\xe2\x82", b"\xed\xa0\x80", b"\xc0\xaf", b"\xf0\x9f"]
 
-texts = st.lists(st.sampled_from(_PIECES), max_size=12).map("".join)
+texts = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
 byte_strings = st.lists(
-    st.sampled_from([piece.encode() for piece in _PIECES] + _ILL_FORMED * 2), max_size=12
+    st.sampled_from([piece.encode() for piece in PIECES] + _ILL_FORMED * 2), max_size=12
 ).map(b"".join)
 
 
