@@ -84,6 +84,15 @@ def _sections(results: list[Result]) -> dict[str, str]:
             matching("ragged/[^,]*/(32|4,096|200,000) x .*/eager"), job, given, microseconds
         ),
         "Ragged ops in graphs": _grid(matching("ragged/.*/tf.*"), job, with_interface),
+        "Attention with its gradient, beside padding and XLA": _grid(
+            matching("attention/.*full/.*"), given, lambda r: f"{r.job}, {r.interface}"
+        ),
+        "Products, their time divided by that of reading the items": _grid(
+            matching("attention/(dot|weighted_sum)/.*"),
+            given,
+            job,
+            lambda r: f"{1 / r.ratios['copy']:.2f}",
+        ),
         "Text, paragraphs": text_grid("paragraphs", r"(NF\w+|lowercase)"),
         "Text, offsets and splitting": text_grid("paragraphs", r"(NF\w+ .*|split|token spans)"),
         "Text, words": text_grid("words", ".*"),
@@ -130,7 +139,16 @@ def _draw(results: list[Result], path: Path) -> None:
 def against_targets(results: list[Result]) -> str:
     """A table of the targets that any of the results bear on."""
     return _markdown(
-        targets.table([*targets.RAGGED, *targets.TEXT, *targets.WORDPIECE, *targets.WHOLE], results)
+        targets.table(
+            [
+                *targets.RAGGED,
+                *targets.ATTENTION,
+                *targets.TEXT,
+                *targets.WORDPIECE,
+                *targets.WHOLE,
+            ],
+            results,
+        )
     )
 
 

@@ -98,6 +98,19 @@ WORDPIECE = [
     Target("With offsets", _OFFSETS, _TEXT, 20),
     Target("32 sentences, eager and in `tf.data`", "wordpiece/.*/32 sentences/.*", None, 1),
 ]
+ATTENTION = [
+    Target("Attention with its gradient, 40% full", "attention/40% full/.*", _STOCK, 2),
+    Target("Attention with its gradient, 40% full", "attention/40% full/.*", _STOCK, 3, "mean"),
+    Target("Attention with its gradient, full", "attention/full/.*", _STOCK, 1),
+    Target(
+        "`dot`, `weighted_sum`",
+        "attention/(dot|weighted_sum)/.*",
+        "copy",
+        1.5,
+        "at most",
+        inverse=True,
+    ),
+]
 WHOLE = [
     Target("The main example", "pipelines/.*", None, 5),
     Target("Each job, in batches of 32", "jobs/.* 32/tf.data", None, 5),

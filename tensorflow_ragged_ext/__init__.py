@@ -7,13 +7,16 @@ from tensorflow_ragged_ext._keras.export import export_saved_model
 from tensorflow_ragged_ext._keras.functions import returns_tensors as _returns_tensors
 from tensorflow_ragged_ext._keras.functions import with_keras_tensors as _with_keras_tensors
 from tensorflow_ragged_ext._ragged.arrow import from_arrow, to_arrow
+from tensorflow_ragged_ext._ragged.attention import attention_pool
 from tensorflow_ragged_ext._ragged.concat import concat, infer_concat_spec, stack
 from tensorflow_ragged_ext._ragged.containers import from_padded
 from tensorflow_ragged_ext._ragged.cumsum import cumsum
+from tensorflow_ragged_ext._ragged.dot import dot, weighted_sum
 from tensorflow_ragged_ext._ragged.embedding_bag import embedding_bag
 from tensorflow_ragged_ext._ragged.gather import gather, gather_nd
 from tensorflow_ragged_ext._ragged.logic import reduce_all, reduce_any
-from tensorflow_ragged_ext._ragged.map import infer_map_spec, map_values, where
+from tensorflow_ragged_ext._ragged.map import infer_map_spec, map_values
+from tensorflow_ragged_ext._ragged.map_items import map_items
 from tensorflow_ragged_ext._ragged.mask import boolean_mask
 from tensorflow_ragged_ext._ragged.pack import pack
 from tensorflow_ragged_ext._ragged.pack_examples import pack_examples
@@ -39,6 +42,7 @@ from tensorflow_ragged_ext._ragged.sort import argsort, sort, top_k
 from tensorflow_ragged_ext._ragged.take import take_along_axis
 from tensorflow_ragged_ext._ragged.tile import infer_tile_spec, tile
 from tensorflow_ragged_ext._ragged.unique import unique
+from tensorflow_ragged_ext._ragged.where import where
 from tensorflow_ragged_ext._ragged.windows import split_rows, windows
 from tensorflow_ragged_ext._text.normalize import (
     UNICODE_VERSION,
@@ -64,6 +68,7 @@ __all__ = [
     "argmax",
     "argmin",
     "argsort",
+    "attention_pool",
     "boolean_mask",
     "byte_to_char_offsets",
     "case_fold_utf8",
@@ -71,6 +76,7 @@ __all__ = [
     "char_to_byte_offsets",
     "concat",
     "cumsum",
+    "dot",
     "embedding_bag",
     "export_saved_model",
     "find_normalized_spans",
@@ -87,6 +93,7 @@ __all__ = [
     "isin",
     "layers",
     "log_softmax",
+    "map_items",
     "map_values",
     "normalize_utf8",
     "normalize_utf8_with_offsets_map",
@@ -121,6 +128,7 @@ __all__ = [
     "to_arrow",
     "top_k",
     "unique",
+    "weighted_sum",
     "where",
     "windows",
 ]

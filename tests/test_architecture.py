@@ -16,7 +16,7 @@ CPP_LAYERS = [
     ["ops/support/"],
     ["kernels/core/ragged/", "kernels/core/text/"],
     ["kernels/core/copy_rows.h", "kernels/core/unit.cc"],
-    ["kernels/core/mechanisms.h"],
+    ["kernels/core/mechanisms.h", "kernels/core/item_loops.h"],
     ["kernels/core/cpu/", "kernels/core/cuda/"],
     ["kernels/core/common/"],
     ["kernels/core/"],

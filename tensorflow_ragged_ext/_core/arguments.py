@@ -97,6 +97,14 @@ class Argument:
         """For a list, the innermost axis that is ragged unless its rows happen to be equal."""
         return len(self._lengths) - 1 if self._lengths else None
 
+    @property
+    def items_axis(self) -> int | None:
+        """A `dense_axis` for functions of items on axis 1, to whom the innermost lists are vectors.
+
+        Only arrays of several dimensions show which axis a list's rows are on.
+        """
+        return 1 if len(getattr(self._items, "shape", None) or ()) > 1 else None
+
     def tensor(
         self, dtype_hint: tf.DType | None = None, dense_axis: int | None = None
     ) -> AnyTensor:

@@ -65,6 +65,24 @@ def convert_all(
     ]
 
 
+def convert_floats(function: str, named: dict[str, TensorLike]) -> list[AnyTensor]:
+    """As `convert_all`, for operands that must be floats. Python's integers become floats."""
+    given = [*named.values()]
+    dtypes = {each.dtype if isinstance(each, TENSOR_TYPES) else None for each in given}
+    if len(dtypes) == 1 and dtypes <= FLOATS:
+        return given
+    arguments = {name: Argument(function, name, value) for name, value in named.items()}
+    typed = {name: each.dtype for name, each in arguments.items() if each.origin >= Origin.NUMPY}
+    for name, own in typed.items():
+        if own not in FLOATS:
+            raise TypeError(f"{function}: {name} must be floats, not {own.name}")
+    dtype = promote_floats(next(iter(typed.values()), tf.float32), [*typed.values()])
+    return [
+        cast(each.tensor(None, each.items_axis), dtype) if name in typed else each.tensor_of(dtype)
+        for name, each in arguments.items()
+    ]
+
+
 def typed_like(
     function: str, tensors: list[AnyTensor], given: Any, *extras: TensorLike
 ) -> list[AnyTensor]:

@@ -1,6 +1,6 @@
 """What the ops' gradient functions share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import tensorflow as tf
@@ -38,6 +38,19 @@ def add_up(adjoint: Callable[[tf.Tensor], tf.Tensor], gradient: Any) -> tf.Tenso
     if gradient.dtype.size == 2:
         return tf.cast(adjoint(tf.cast(gradient, tf.float32)), gradient.dtype)
     return by_parts(adjoint, gradient)
+
+
+def gradients_through(
+    function: Callable[..., Any], operands: Sequence[tf.Tensor], upstream: Any
+) -> Gradients:
+    """The gradients of a fused op, from a `function` that computes the same in several steps."""
+    # Copies, so that a tensor that is given twice gets a gradient for each place.
+    copies = [tf.identity(operand) for operand in operands]
+    with tf.GradientTape(watch_accessed_variables=False) as tape:
+        tape.watch(copies)
+        result = function(*copies)
+    dense = tf.nest.map_structure(tf.convert_to_tensor, upstream)
+    return list(tape.gradient(result, copies, dense, tf.UnconnectedGradients.ZERO))
 
 
 def register_resizing(name: str, *options: str) -> None:

@@ -16,7 +16,7 @@ from tensorflow_ragged_ext._core.library import ops
 from tensorflow_ragged_ext._core.nested import Nested, agreed, read_operands
 from tensorflow_ragged_ext._core.portable import lowering
 from tensorflow_ragged_ext._core.segments import Rows
-from tensorflow_ragged_ext._core.sizes import reshape, sizes_of
+from tensorflow_ragged_ext._core.sizes import chain, reshape, sizes_of
 from tensorflow_ragged_ext._core.stock import dims, gather, require, reshaped, times
 from tensorflow_ragged_ext._ragged.rows import checked_values, rows_of
 
@@ -112,12 +112,13 @@ def innermost_rows(
 
 
 def like_dense(result: AnyTensor, model: AnyTensor) -> AnyTensor:
-    """Makes a result with one value for each item of `model` dense, if that is."""
+    """Makes a result with an item for each item of `model` dense, if that is."""
     if isinstance(model, tf.RaggedTensor):
         return result
     values, partitions = unpack(result)
     rank = min(len(partitions) + 1, len(model.shape))
-    return tf.ensure_shape(reshape(values, sizes_of(model)[:rank]), model.shape[:rank])
+    dense = reshape(values, chain(sizes_of(model)[:rank], sizes_of(values)[1:]))
+    return tf.ensure_shape(dense, model.shape[:rank].concatenate(values.shape[1:]))
 
 
 def align_by_row(

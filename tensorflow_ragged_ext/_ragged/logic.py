@@ -7,6 +7,9 @@ import tensorflow as tf
 from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike, convert
 from tensorflow_ragged_ext._core.dtypes import convert_as
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.segments import along
+from tensorflow_ragged_ext._core.stock import as_column
 from tensorflow_ragged_ext._ragged.group import reduce_along
 from tensorflow_ragged_ext._ragged.rows import Along
 
@@ -89,3 +92,19 @@ def reduce_bools(
         return ops.reduce_bools(rows.values, rows.splits, fill, function, rows.flat_axis, name=name)
 
     return reduce_along(function, tensor, axis, keepdims, reduce_rows)
+
+
+@lowering("reduce_bools")
+def _lower(
+    values: tf.Tensor,
+    splits: list[tf.Tensor],
+    empty: list[tf.Tensor],
+    function: str,
+    axis: int,
+    *_: Any,
+) -> tf.Tensor:
+    flat, rows = along(values, splits, axis)
+    result = rows.sum(tf.cast(flat, tf.int32))
+    if function != "reduce_sum":
+        result = result >= (1 if function == "reduce_any" else as_column(rows.lengths, result))
+    return rows.per_row(rows.or_empty(result, empty[0]))

@@ -18,21 +18,20 @@ from tensorflow_ragged_ext._core.arguments import (
     as_list,
     convert,
 )
-from tensorflow_ragged_ext._core.dtypes import convert_all
 from tensorflow_ragged_ext._core.gradients import Gradients, leading
 from tensorflow_ragged_ext._core.internals import (
     Partition,
     repack,
     static_shape,
-    unpack,
     with_callers_autograph,
 )
-from tensorflow_ragged_ext._core.layout import Operands
 from tensorflow_ragged_ext._core.library import ops
 from tensorflow_ragged_ext._core.numbers import Literals
+from tensorflow_ragged_ext._core.portable import lowering
 from tensorflow_ragged_ext._core.specs import trace_spec
-from tensorflow_ragged_ext._ragged.align import align, run_align, shared_partitions
-from tensorflow_ragged_ext._ragged.rows import checked_values
+from tensorflow_ragged_ext._core.stock import require
+from tensorflow_ragged_ext._ragged.arithmetic import arithmetic
+from tensorflow_ragged_ext._ragged.broadcast import flat_operands, is_scalar, surely_same_shape
 
 
 def map_values(fn: Callable[..., Any], *operands: TensorLike, name: str | None = None) -> Any:
@@ -46,8 +45,9 @@ def map_values(fn: Callable[..., Any], *operands: TensorLike, name: str | None =
         fn: Is called once, with flat values for each operand. It returns a tensor of their shape,
             or a tuple or dict of such tensors.
         *operands: Tensors of any dtypes. Scalars broadcast. So does a dense operand with one value
-            a row, of shape `[nrows, 1]`, or one item a row, such as `[nrows, 1, width]`. A list's
-            numbers take another operand's precision, but integers stay integers.
+            a row, of shape `[nrows, 1]`, or one item a row, such as `[nrows, 1, width]`. Dense
+            inner dimensions broadcast as in NumPy: `[B, None, D]` goes with `[B, None, 1]` and with
+            `[D]`. A list's numbers take another operand's precision, but integers stay integers.
         name: A name for the op that aligns the operands.
 
     Returns:
@@ -60,77 +60,22 @@ def map_values(fn: Callable[..., Any], *operands: TensorLike, name: str | None =
     if not operands:
         raise ValueError("map_values: there are no operands")
     arguments = _convert(operands)
-    positions, tensors = [], []
-    for position, argument in enumerate(arguments):
-        if not _is_scalar(argument):
-            positions.append(position)
-            tensors.append(argument)
-    if not positions:
-        arguments[0] = convert("map_values", "operands[0]", arguments[0])
-    values, partitions = _align(tensors or arguments[:1], positions, name)
-    for i, position in enumerate(positions):
-        arguments[position] = values[i]
+    if len(arguments) == 2 and (result := arithmetic(fn, *arguments)) is not None:
+        return result
+    named = {f"operands[{i}]": each for i, each in enumerate(arguments)}
+    shaped = {key: each for key, each in named.items() if not is_scalar(each)}
+    shaped = shaped or {"operands[0]": convert("map_values", "operands[0]", arguments[0])}
+    values, partitions = flat_operands("map_values", shaped, name)
+    named.update(zip(shaped, values, strict=True))
     for model in values:
         if static_shape(model) is not None:
             break
     else:  # Any of them may turn out to be a scalar.
         model = tf.zeros(reduce(tf.broadcast_dynamic_shape, map(tf.shape, values)), tf.bool)
-    try:
-        result = (fn if tf.executing_eagerly() else with_callers_autograph(fn))(*arguments)
-    except TypeError:
-        _check_arity(fn, len(arguments))
-        raise
+    result = call("map_values", fn, [*named.values()])
     if isinstance(result, tf.Tensor):
         return _wrap(result, model, partitions)
     return tf.nest.map_structure(lambda part: _wrap(part, model, partitions), result)
-
-
-def where(
-    condition: TensorLike, x: TensorLike, y: TensorLike, name: str | None = None
-) -> AnyTensor:
-    """Each value of `x` where `condition` is true, and of `y` elsewhere, as `tf.where` gives.
-
-    Examples:
-        >>> rx.where([[True, False], [False]], [[1, 2], [3]], 0).to_list()
-        [[1, 0], [0]]
-
-    Args:
-        condition: Bools.
-        x: A tensor of any dtype. Each operand may be a scalar or have one value a row, as for
-            `map_values`. Where all are dense or scalars, or all ragged or scalars, their dense
-            dimensions broadcast as in NumPy.
-        y: Likewise. Floats of different types are promoted.
-        name: A name for the op.
-
-    Returns:
-        A tensor in the operands' shape.
-
-    Raises:
-        TypeError: If `condition` does not hold bools, or no dtype holds `x` and `y`.
-        ValueError: If the shapes differ.
-        tf.errors.InvalidArgumentError: If the row lengths differ.
-    """
-    condition = convert("where", "condition", condition, tf.bool)
-    if condition.dtype is not tf.bool:
-        raise TypeError(f"where: condition must have dtype bool, not {condition.dtype.name}")
-    operands = dict(
-        zip(
-            ("condition", "x", "y"),
-            (condition, *convert_all("where", "(x, y)", [x, y])),
-            strict=True,
-        )
-    )
-    shaped = {key: each for key, each in operands.items() if not _is_scalar(each)}
-    given = Operands([*shaped.values()])
-    rank = max(given.ragged_ranks, default=0)
-    partitions: list[Partition] = []
-    if rank > 0:
-        if min(given.ragged_ranks) > 0 and len({each.shape.rank for each in shaped.values()}) == 1:
-            flats, partitions = align("where", shaped, rank)
-        else:
-            flats, partitions = run_align(given, rank, function="where", operand_names=[*shaped])
-        operands.update(zip(shaped, flats, strict=True))
-    return repack(tf.where(*operands.values(), name=name), partitions)
 
 
 def infer_map_spec(
@@ -218,33 +163,16 @@ def _precision_for(numbers: Argument, own: tf.DType, others: list[tf.DType]) -> 
     return tf.int64 if own is tf.int32 and tf.int64 in others else None
 
 
-def _is_scalar(argument: Any) -> bool:
-    if isinstance(argument, tf.RaggedTensor):
-        return False
-    return type(argument) in PYTHON_SCALARS or static_shape(argument) == ()
+def call(function: str, fn: Callable[..., Any], arguments: list[Any]) -> Any:
+    """Calls a user's function, and says so if it takes another number of operands."""
+    try:
+        return (fn if tf.executing_eagerly() else with_callers_autograph(fn))(*arguments)
+    except TypeError:
+        _check_arity(function, fn, len(arguments))
+        raise
 
 
-def _align(
-    tensors: list[AnyTensor], positions: list[int], name: str | None
-) -> tuple[list[tf.Tensor], list[Partition]]:
-    partitions = shared_partitions(tensors)
-    if partitions is not None:
-        values = [unpack(tensor)[0] for tensor in tensors]
-        if all(_surely_same_shape(flat, values[0]) for flat in values[1:]):
-            first = f"operands[{positions[0] if positions else 0}]"
-            values[0] = checked_values("map_values", first, values[0], partitions)
-            return values, partitions
-    operands = Operands(tensors)
-    names = [] if positions[-1] < len(positions) else [f"operands[{i}]" for i in positions]
-    return run_align(operands, max(operands.ragged_ranks), operand_names=names, name=name)
-
-
-def _surely_same_shape(a: tf.Tensor, b: tf.Tensor) -> bool:
-    shape = static_shape(a)
-    return shape is not None and None not in shape and shape == static_shape(b)
-
-
-def _check_arity(fn: Callable[..., Any], count: int) -> None:
+def _check_arity(function: str, fn: Callable[..., Any], count: int) -> None:
     try:
         signature = inspect.signature(fn)
     except ValueError:
@@ -253,7 +181,7 @@ def _check_arity(fn: Callable[..., Any], count: int) -> None:
         signature.bind(*range(count))
     except TypeError as error:
         raise ValueError(
-            f"map_values: fn{signature} cannot take {count} operands: {error}"
+            f"{function}: fn{signature} cannot take {count} operands: {error}"
         ) from None
 
 
@@ -265,9 +193,15 @@ def _wrap(result: Any, model: tf.Tensor, partitions: list[Partition]) -> AnyTens
                 f"but gave a {type(result).__name__}"
             )
         result = convert("map_values", "the result of fn", result)
-    if not _surely_same_shape(result, model):
+    if not surely_same_shape(result, model):
         result = ops.check_elementwise(result, model)
     return repack(result, partitions)
+
+
+@lowering("check_elementwise", any_rank=True)
+def _lower_check(result: tf.Tensor, operand: tf.Tensor) -> tf.Tensor:
+    fits = tf.equal(tf.shape(result), tf.shape(operand))
+    return require(fits, "fn must give one value for each element", result)
 
 
 @tf.RegisterGradient("RaggedExt>CheckElementwise")

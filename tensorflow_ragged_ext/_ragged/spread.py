@@ -7,7 +7,10 @@ import tensorflow as tf
 from tensorflow_ragged_ext._core.dtypes import by_parts, cast, widened
 from tensorflow_ragged_ext._core.gradients import Gradients, leading, trailing, wants_last
 from tensorflow_ragged_ext._core.library import ops
+from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.segments import along
 from tensorflow_ragged_ext._core.sizes import chain, product, reshape, sizes_of
+from tensorflow_ragged_ext._core.stock import as_column, count_of, dims, require, reshaped, same
 
 
 class OpRows:
@@ -66,6 +69,23 @@ def sum_to(terms: tf.Tensor, like: tf.Tensor) -> tf.Tensor:
         return reshape(terms, sizes)
     stacked = reshape(terms, chain([copies], sizes))
     return by_parts(lambda part: ops.reduce(part, [], [], "reduce_sum"), stacked)
+
+
+@lowering("spread")
+def _lower_spread(
+    values: tf.Tensor, splits: list[tf.Tensor], row_values: tf.Tensor, axis: int, mean: bool
+) -> tf.Tensor:
+    _, rows = along(values, splits, axis)
+    if splits:
+        fits = same(count_of(row_values), rows.count)
+        row_values = require(fits, "there must be one item for each row", row_values)
+    else:
+        row_values = reshaped(row_values, [rows.count, *dims(row_values)[axis:]])
+    if mean:
+        wide = widened(row_values)
+        lengths = as_column(tf.cast(tf.maximum(rows.lengths, 1), wide.dtype), wide)
+        row_values = cast(wide / lengths, row_values.dtype)
+    return rows.per_item(rows.spread(row_values))
 
 
 @tf.RegisterGradient("RaggedExt>Spread")

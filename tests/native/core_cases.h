@@ -10,10 +10,12 @@
 #include <string>
 #include <vector>
 
+#include "kernels/core/ragged/attention.h"
 #include "kernels/core/ragged/concat.h"
 #include "kernels/core/ragged/cumsum.h"
 #include "kernels/core/ragged/embedding_bag.h"
 #include "kernels/core/ragged/group.h"
+#include "kernels/core/ragged/map.h"
 #include "kernels/core/ragged/mask.h"
 #include "kernels/core/ragged/pack.h"
 #include "kernels/core/ragged/repeat.h"
@@ -47,7 +49,8 @@ class CoreCases : private Result {
   std::vector<Record> Run(const TypeInfo& type) {
     type_ = type;
     for (const auto group : {&CoreCases::Structure, &CoreCases::Selections, &CoreCases::Arithmetic,
-                             &CoreCases::Sorts, &CoreCases::Groups, &CoreCases::Refusals}) {
+                             &CoreCases::Products, &CoreCases::Maps, &CoreCases::Sorts,
+                             &CoreCases::Groups, &CoreCases::Refusals}) {
       rows_ = {nullptr, Check(lengths_), width_};
       rows_.data = Values(rows_.splits.items * width_);
       (this->*group)();
@@ -283,6 +286,54 @@ class CoreCases : private Result {
       core::EmbeddingBagGradient(device_, backward, dtype, Later(50 * width_));
       Save("the gradient of embedding_bag");
     }
+  }
+
+  void Products() {
+    if (!IsFloat()) return;
+    const DType dtype = type_.dtype;
+    const Splits rows = rows_.splits;
+    const auto zeros = [&](int64_t count) { return device_.Put(std::vector<double>(count)); };
+    for (const bool shared : {false, true}) {
+      const int64_t heads = shared ? 2 : 1, vectors = rows.rows * heads * width_;
+      const HeadItems items{rows_.data, heads, width_, shared};
+      const void* weights = Values(rows.items * heads);
+      core::Dot(device_, rows, items, dtype, Values(vectors), Out(rows.items * heads));
+      core::WeightedSum(device_, rows, items, dtype, weights, Out(vectors));
+      core::OuterProduct(device_, rows, HeadItems{weights, heads, width_, shared}, dtype,
+                         Values(vectors), Out(rows.items * width_));
+      Save("products", true);
+      const Attention job{rows, items, items, Values(vectors), 1.0 / 64};
+      core::AttentionPool(device_, job, dtype, Out(vectors),
+                          device_.Scratch<double>(2 * rows.rows * heads));
+      Save("attention", true);
+      // Scores of 0 and totals of 1 keep every step of the gradient exact.
+      std::vector<double> totals(2 * rows.rows * heads);
+      for (size_t i = 1; i < totals.size(); i += 2) totals[i] = 1;
+      const AttentionGradients gradients{Values(vectors),
+                                         device_.Put(totals),
+                                         Values(vectors),
+                                         Out(vectors),
+                                         Out(rows.items * width_),
+                                         nullptr,
+                                         false};
+      core::AttentionPoolGradient(device_, Attention{rows, items, items, zeros(vectors), 1.0 / 64},
+                                  dtype, gradients);
+      Save("the gradient of attention", true);
+    }
+  }
+
+  void Maps() {
+    const Splits rows = rows_.splits;
+    const Selection job{device_.Put(Draw<uint8_t>(rows.items, 0, 1)), Values(rows.items), Values(1),
+                        false, true};
+    core::Select(device_, job, rows.items, type_.bytes, Out(rows.items));
+    Save("select");
+    if (!IsWideFloat() && type_.dtype != DType::kInt32 && type_.dtype != DType::kInt64) return;
+    core::MapByRow(device_, rows, type_.dtype, job.x, Values(rows.rows), Binary::kSubtract, true,
+                   Out(rows.items));
+    core::MapByRow(device_, rows, type_.dtype, job.x, Values(rows.rows), Binary::kLess, false,
+                   Out(rows.items, 1));
+    Save("map by row");
   }
 
   void Sorts() {

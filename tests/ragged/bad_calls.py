@@ -40,6 +40,7 @@ def good_calls():
             gradient_at(function, example())
         rx.embedding_bag(TABLE, [[0], [1, 1]], [[1], [2, 3]])
         ops.check_elementwise(tf.ones(2), tf.ones(2))
+        ops.check_itemwise(tf.ones(2), tf.ones(2))
     return calls
 
 

@@ -64,7 +64,7 @@ KNOWN_WHEN_TRACING = [
         lambda: rx.map_values(tf.where, True, two(), [1.0, 2.0]),
         "ranks differ: operands[1] has shape (2, None) and operands[2] has shape (2,)",
     ),
-    (lambda: rx.map_values(tf.add, items(2), items(1)), "sizes differ in dimension 2"),
+    (lambda: rx.map_values(tf.add, items(2), items(3)), "sizes differ in dimension 2"),
     (lambda: rx.map_values(lambda x: x, two(), two()), "fn(x) cannot take 2 operands"),
     (
         lambda: rx.map_values(tf.reduce_sum, two()),

@@ -19,28 +19,10 @@ from tests.ragged.tensors import (
 CALLS = {
     "same rows": lambda x: rx.map_values(tf.multiply, rows(x), rows(tf.sin(x))),
     "one operand": lambda x: rx.map_values(tf.square, nested(x)),
-    "where": lambda x: rx.where(rows(x[:, :1] > 0), rows(x), x[0, 0]),
-    "where by row": lambda x: rx.where(rows(x > 0), rows(x), x[:4, :1]),
     "by row": lambda x: rx.map_values(tf.subtract, nested(x), x[:3, :1]),
     "by item": lambda x: rx.map_values(tf.subtract, rows(x), x[:4, None]),
     "dense": lambda x: rx.map_values(tf.add, tf.RaggedTensor.from_tensor(x), 2 * x),
 }
-
-
-@given(randoms)
-def test_where(rng):
-    structure, dtype = random_structure(rng), pick(rng, MOVED)
-    condition, x = structure.tensor(rng, tf.bool), structure.tensor(rng, dtype)
-    y = structure.tensor(rng, dtype) if rng.random() < 0.5 else random_values(rng, [], dtype)
-    others = (
-        to_list(y)
-        if y.shape.rank
-        else reference.at_depth(structure.rank, lambda _: to_list(y), to_list(x))
-    )
-    expected = reference.at_depth(
-        structure.rank, lambda c, a, b: a if c else b, to_list(condition), to_list(x), others
-    )
-    assert_equals(rx.where(condition, x, y), expected)
 
 
 def test_a_value_per_row():

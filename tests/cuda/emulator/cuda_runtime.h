@@ -53,6 +53,7 @@ T __shfl_xor_sync(unsigned mask, T value, int lanes) {
 inline unsigned __ballot_sync(unsigned mask, bool vote) {
   return emulator::Exchange(mask, vote, emulator::kBallot);
 }
+inline void __syncwarp(unsigned mask) { __ballot_sync(mask, true); }
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline int __ffs(unsigned bits) { return __builtin_ffs(bits); }
 

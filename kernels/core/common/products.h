@@ -1,0 +1,198 @@
+// The three products of a row's items, a number for each item, and a vector of the row: any two
+// give the third. A team (item_loops.h) works on them together.
+#ifndef KERNELS_CORE_COMMON_PRODUCTS_H_
+#define KERNELS_CORE_COMMON_PRODUCTS_H_
+
+#include <cstdint>
+#include <type_traits>
+
+#include "kernels/core/common/numbers.h"
+#include "kernels/core/target.h"
+
+#if RX_GPU
+#define RX_INLINE RX_HD inline
+#else
+#define RX_INLINE [[gnu::always_inline]] inline
+#endif
+
+RX_BEGIN_TARGET
+
+// Things that lie `stride` values apart.
+template <class T>
+struct Strided {
+  T* data;
+  int64_t stride;
+
+  RX_HD T* operator[](int64_t i) const { return data + i * stride; }
+};
+
+// Items are read a head or a few columns at a time, which hides from a CPU that all of them will
+// be. So each read also asks for as much of the memory that comes next, in order, to be brought to
+// the second cache.
+struct ReadAhead {
+  static constexpr int64_t kDistance = 64 << 10;
+  const void* start;
+  int64_t done = 0;
+
+  template <int kBytes>
+  RX_INLINE void Step() {
+#if !RX_GPU
+    const uintptr_t next = reinterpret_cast<uintptr_t>(start) + kDistance + done;
+    for (int at = 0; at < kBytes; at += 64)
+      __builtin_prefetch(reinterpret_cast<void*>(next + at), 0, 2);
+    done += kBytes;
+#endif
+  }
+};
+
+// A member's share of K vectors of columns for each member of its team.
+template <class W, int K, bool kWhole>
+struct ColumnTile {
+  static constexpr int N = kLanes<W>, kVectors = K;
+  int64_t first, step, count;
+
+  template <class T>
+  RX_INLINE Vec<W, N> Read(const T* item, int k) const {
+    if (!kWhole && count <= 0) return Vec<W, N>{};
+    return Load<N>(item + first + k * step, kWhole ? N : count);
+  }
+  template <class T>
+  RX_INLINE void Write(T* item, int k, Vec<W, N> lanes) const {
+    if (kWhole || count > 0) Store<N>(item + first + k * step, lanes, kWhole ? N : count);
+  }
+};
+
+// Calls visit(tile) on tiles that cover the columns, each as wide as the registers allow.
+template <class W, class Team, class Visit>
+RX_INLINE void ForEachTile(const Team& team, int64_t width, const Visit& visit) {
+  constexpr int N = kLanes<W>;
+  const int64_t step = team.size * N, own = team.rank * N;
+  int64_t at = 0;
+  for (; width - at >= 8 * step; at += 8 * step) visit(ColumnTile<W, 8, true>{at + own, step, N});
+  if (width - at >= 4 * step) visit(ColumnTile<W, 4, true>{at + own, step, N}), at += 4 * step;
+  if (width - at >= 2 * step) visit(ColumnTile<W, 2, true>{at + own, step, N}), at += 2 * step;
+  if (width - at >= step) visit(ColumnTile<W, 1, true>{at + own, step, N}), at += step;
+  if (at < width) visit(ColumnTile<W, 1, false>{at + own, step, Min<int64_t>(N, width - at - own)});
+}
+
+// The dot products of K items with `vector`. Blocks of columns keep a long sum accurate.
+template <int K, class Team, class T, class Out>
+RX_INLINE void DotFew(const Team& team, Strided<const T> items, const T* vector, int64_t width,
+                      Wide<T> scale, Strided<Out> out, ReadAhead& ahead) {
+  using W = Wide<T>;
+  constexpr int N = kLanes<W>;
+  const int64_t step = team.size * N, own = team.rank * N;
+  double totals[K] = {};
+  int64_t at = 0;
+  do {
+    const int64_t end = Min<int64_t>(width, at + (1 << 12));
+    Vec<W, N> sums[K] = {};
+    const auto add = [&](const auto& tile) {
+      const Vec<W, N> factor = tile.Read(vector, 0);
+      for (int k = 0; k < K; ++k) sums[k] += tile.Read(items[k], 0) * factor;
+      ahead.Step<K * N * sizeof(T)>();
+    };
+    for (; end - at >= step; at += step) add(ColumnTile<W, 1, true>{at + own, step, N});
+    if (at < end) add(ColumnTile<W, 1, false>{at + own, step, Min<int64_t>(N, end - at - own)});
+    for (int k = 0; k < K; ++k) totals[k] += team.template Sum<W>(sums[k]);
+    at = end;
+  } while (at < width);
+  if (team.rank > 0) return;
+  for (int k = 0; k < K; ++k) Store<1>(out[k], static_cast<W>(totals[k]) * scale);
+}
+
+// out[i] = scale * dot(items[i], vector)
+template <class Team, class T, class Out>
+RX_HD void DotItems(const Team& team, Strided<const T> items, int64_t count, const T* vector,
+                    int64_t width, Wide<T> scale, Strided<Out> out, ReadAhead& shared_ahead) {
+  ReadAhead ahead = shared_ahead;
+  int64_t i = 0;
+  for (; count - i >= 4; i += 4) {
+    DotFew<4, Team, T, Out>(team, {items[i], items.stride}, vector, width, scale,
+                            {out[i], out.stride}, ahead);
+  }
+  for (; i < count; ++i) {
+    DotFew<1, Team, T, Out>(team, {items[i], 0}, vector, width, scale, {out[i], 0}, ahead);
+  }
+  shared_ahead = ahead;
+}
+
+// Where sums go: to a result of any float type, or to the next round of a long sum.
+struct SumTarget {
+  void* data;
+  DType dtype;
+
+  template <class AnyTile, class V>
+  RX_INLINE void Write(const AnyTile& tile, int64_t index,
+                       const V (&sums)[AnyTile::kVectors]) const {
+    const auto write = [&](auto* out) {
+      for (int k = 0; k < AnyTile::kVectors; ++k) tile.Write(out + index, k, sums[k]);
+    };
+    if constexpr (std::is_same_v<V, Vec<double, AnyTile::N>>) {
+      write(static_cast<double*>(data));
+    } else if (dtype == DType::kFloat) {
+      write(static_cast<float*>(data));
+    } else if (dtype == DType::kHalf) {
+      write(static_cast<Half*>(data));
+    } else {
+      write(static_cast<BFloat16*>(data));
+    }
+  }
+};
+
+// Writes factor * sum(weights[i] * items[i]) from `index` of `out` on. Null weights are ones.
+template <class Team, class T, class Weight>
+RX_HD void SumItems(const Team& team, Strided<const T> items, int64_t count,
+                    Strided<const Weight> weights, int64_t width, Wide<T> factor, SumTarget out,
+                    int64_t index, ReadAhead& shared_ahead) {
+  using W = Wide<T>;
+  ReadAhead ahead = shared_ahead;
+  ForEachTile<W>(team, width, [&](auto tile) {
+    constexpr int K = decltype(tile)::kVectors, N = kLanes<W>;
+    Vec<W, N> sums[K] = {};
+    for (int64_t i = 0; i < count; ++i) {
+      const W weight = weights.data ? Load<1>(weights[i]) : 1;
+      for (int k = 0; k < K; ++k) sums[k] += tile.Read(items[i], k) * weight;
+      ahead.Step<K * N * sizeof(T)>();
+    }
+    for (int k = 0; k < K; ++k) sums[k] *= factor;
+    out.Write(tile, index, sums);
+  });
+  shared_ahead = ahead;
+}
+
+// A weight for each item and head, and a vector for each head.
+template <class T, class Weight>
+struct Outer {
+  Strided<const Weight> weights;
+  int64_t head_stride;
+  const T* vectors;
+};
+
+// out[i] = sum(weights[i, h] * vectors[h]), over the terms and the heads from `first` to `end`
+template <class Team, class T, class... Terms>
+RX_HD void ScaleVectors(const Team& team, Strided<T> out, int64_t count, int64_t width,
+                        int64_t first, int64_t end, ReadAhead& shared_ahead, Terms... terms) {
+  using W = Wide<T>;
+  ReadAhead ahead = shared_ahead;
+  ForEachTile<W>(team, width, [&](auto tile) {
+    constexpr int K = decltype(tile)::kVectors, N = kLanes<W>;
+    for (int64_t i = 0; i < count; ++i) {
+      Vec<W, N> sums[K] = {};
+      for (int64_t head = first; head < end; ++head) {
+        const auto add = [&](const auto& term) {
+          const W weight = Load<1>(term.weights[i] + head * term.head_stride);
+          for (int k = 0; k < K; ++k) sums[k] += tile.Read(term.vectors + head * width, k) * weight;
+        };
+        (add(terms), ...);
+      }
+      for (int k = 0; k < K; ++k) tile.Write(out[i], k, sums[k]);
+      ahead.Step<K * N * sizeof(T)>();
+    }
+  });
+  shared_ahead = ahead;
+}
+
+RX_END_TARGET
+
+#endif  // KERNELS_CORE_COMMON_PRODUCTS_H_
