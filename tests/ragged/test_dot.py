@@ -82,6 +82,7 @@ def test_floats_are_promoted():
     assert rx.dot(ragged(ITEMS, tf.float16), tf.ones([3, 2])).dtype is tf.float32
 
 
+@pytest.mark.large
 def test_long_sums_stay_accurate():
     tenths = tf.fill([20_000_000], 0.1)
     row = tf.RaggedTensor.from_row_lengths(tenths, [20_000_000])

@@ -31,16 +31,16 @@ struct Strided {
 // the second cache.
 struct ReadAhead {
   static constexpr int64_t kDistance = 64 << 10;
-  const void* start;
+  const void* start;  // Null where the reads are in order anyway.
   int64_t done = 0;
 
-  template <int kBytes>
-  RX_INLINE void Step() {
+  RX_INLINE void Step([[maybe_unused]] int64_t bytes) {
 #if !RX_GPU
+    if (!start) return;
     const uintptr_t next = reinterpret_cast<uintptr_t>(start) + kDistance + done;
-    for (int at = 0; at < kBytes; at += 64)
+    for (int64_t at = 0; at < bytes; at += 64)
       __builtin_prefetch(reinterpret_cast<void*>(next + at), 0, 2);
-    done += kBytes;
+    done += bytes;
 #endif
   }
 };
@@ -75,46 +75,83 @@ RX_INLINE void ForEachTile(const Team& team, int64_t width, const Visit& visit) 
   if (at < width) visit(ColumnTile<W, 1, false>{at + own, step, Min<int64_t>(N, width - at - own)});
 }
 
-// The dot products of K items with `vector`. Blocks of columns keep a long sum accurate.
-template <int K, class Team, class T, class Out>
-RX_INLINE void DotFew(const Team& team, Strided<const T> items, const T* vector, int64_t width,
-                      Wide<T> scale, Strided<Out> out, ReadAhead& ahead) {
+// Pairs of vectors in the order of memory: each item with the vector of each head in turn.
+template <class T>
+struct Pairs {
+  const T *item, *vectors;
+  int64_t heads, head_step, item_step;
+  int64_t head = 0;
+
+  RX_INLINE void Next() {
+    const bool wraps = ++head == heads;
+    item += wraps ? item_step : head_step;
+    head = wraps ? 0 : head;
+  }
+};
+
+// A member's lanes of the products of two vectors, whose width is K steps of the team: at most one
+// if K is 0, and any if it is -1.
+template <int K, class Team, class T>
+RX_INLINE auto DotLanes(const Team& team, const T* a, const T* b, int64_t width) {
   using W = Wide<T>;
   constexpr int N = kLanes<W>;
-  const int64_t step = team.size * N, own = team.rank * N;
-  double totals[K] = {};
-  int64_t at = 0;
-  do {
-    const int64_t end = Min<int64_t>(width, at + (1 << 12));
-    Vec<W, N> sums[K] = {};
-    const auto add = [&](const auto& tile) {
-      const Vec<W, N> factor = tile.Read(vector, 0);
-      for (int k = 0; k < K; ++k) sums[k] += tile.Read(items[k], 0) * factor;
-      ahead.Step<K * N * sizeof(T)>();
-    };
-    for (; end - at >= step; at += step) add(ColumnTile<W, 1, true>{at + own, step, N});
-    if (at < end) add(ColumnTile<W, 1, false>{at + own, step, Min<int64_t>(N, end - at - own)});
-    for (int k = 0; k < K; ++k) totals[k] += team.template Sum<W>(sums[k]);
-    at = end;
-  } while (at < width);
-  if (team.rank > 0) return;
-  for (int k = 0; k < K; ++k) Store<1>(out[k], static_cast<W>(totals[k]) * scale);
+  // Blocks of columns, and groups of blocks, keep a long sum accurate.
+  constexpr int64_t kBlock = 1 << 13, kGroup = kBlock << 7;
+  Vec<W, N> sum{};
+  const auto add = [&](const auto& tile, const T* x, const T* y, Vec<W, N>& total) {
+    Vec<W, N> part = tile.Read(x, 0) * tile.Read(y, 0);
+    for (int k = 1; k < tile.kVectors; ++k) part += tile.Read(x, k) * tile.Read(y, k);
+    total += part;
+  };
+  if constexpr (K > 0) {
+    add(ColumnTile<W, K, true>{team.rank * N, team.size * N, N}, a, b, sum);
+  } else if constexpr (K == 0) {
+    add(ColumnTile<W, 1, false>{team.rank * N, 0, Min<int64_t>(N, width - team.rank * N)}, a, b,
+        sum);
+  } else {
+    Vec<W, N> group{};
+    for (int64_t at = 0; at < width; at += kBlock) {
+      Vec<W, N> block{};
+      ForEachTile<W>(team, Min(kBlock, width - at),
+                     [&](auto tile) { add(tile, a + at, b + at, block); });
+      group += block;
+      if ((at + kBlock) % kGroup == 0) sum += group, group = Vec<W, N>{};
+    }
+    sum += group;
+  }
+  return sum;
 }
 
-// out[i] = scale * dot(items[i], vector)
+// out[i] = scale * the dot product of the i-th pair
 template <class Team, class T, class Out>
-RX_HD void DotItems(const Team& team, Strided<const T> items, int64_t count, const T* vector,
-                    int64_t width, Wide<T> scale, Strided<Out> out, ReadAhead& shared_ahead) {
-  ReadAhead ahead = shared_ahead;
-  int64_t i = 0;
-  for (; count - i >= 4; i += 4) {
-    DotFew<4, Team, T, Out>(team, {items[i], items.stride}, vector, width, scale,
-                            {out[i], out.stride}, ahead);
+RX_HD void DotPairs(const Team& team, Pairs<T> pairs, int64_t count, int64_t width, Wide<T> scale,
+                    Out* out, ReadAhead& shared_ahead) {
+  using W = Wide<T>;
+  constexpr int N = kLanes<W>, K = N == 1 ? 1 : N < 8 ? N : 8;
+  const auto run = [&](auto steps) {
+    ReadAhead ahead = shared_ahead;
+    for (int64_t i = 0; i < count; i += K) {
+      Vec<W, N> lanes[K];
+#pragma GCC unroll 8
+      for (int k = 0; k < K; ++k) {
+        lanes[k] = DotLanes<steps>(team, pairs.item, pairs.vectors + pairs.head * width, width);
+        if (i + k + 1 < count) pairs.Next();
+        if (steps != 0) ahead.Step((steps > 0 ? steps * N : width) * sizeof(T));
+      }
+      if (steps == 0) ahead.Step(K * width * sizeof(T));
+      const Vec<W, K> sums = team.template SumEach<W>(lanes);
+      if (team.rank == 0) Store<K>(out + i, sums * scale, Min<int64_t>(K, count - i));
+    }
+    shared_ahead = ahead;
+  };
+  // Only float32 has loops for the usual widths, since each takes long to compile.
+  const int64_t step = team.size * N;
+  if constexpr (std::is_same_v<T, float> && N > 1) {
+    if (width <= step) return run(std::integral_constant<int, 0>());
+    if (width == 2 * step) return run(std::integral_constant<int, 2>());
+    if (width == 4 * step) return run(std::integral_constant<int, 4>());
   }
-  for (; i < count; ++i) {
-    DotFew<1, Team, T, Out>(team, {items[i], 0}, vector, width, scale, {out[i], 0}, ahead);
-  }
-  shared_ahead = ahead;
+  run(std::integral_constant<int, -1>());
 }
 
 // Where sums go: to a result of any float type, or to the next round of a long sum.
@@ -153,7 +190,7 @@ RX_HD void SumItems(const Team& team, Strided<const T> items, int64_t count,
     for (int64_t i = 0; i < count; ++i) {
       const W weight = weights.data ? Load<1>(weights[i]) : 1;
       for (int k = 0; k < K; ++k) sums[k] += tile.Read(items[i], k) * weight;
-      ahead.Step<K * N * sizeof(T)>();
+      ahead.Step(K * N * sizeof(T));
     }
     for (int k = 0; k < K; ++k) sums[k] *= factor;
     out.Write(tile, index, sums);
@@ -187,7 +224,7 @@ RX_HD void ScaleVectors(const Team& team, Strided<T> out, int64_t count, int64_t
         (add(terms), ...);
       }
       for (int k = 0; k < K; ++k) tile.Write(out[i], k, sums[k]);
-      ahead.Step<K * N * sizeof(T)>();
+      ahead.Step(K * N * sizeof(T));
     }
   });
   shared_ahead = ahead;

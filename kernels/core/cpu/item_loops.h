@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include "kernels/core/common/numbers.h"
 #include "kernels/core/cpu/loops.h"
@@ -12,10 +13,34 @@ RX_BEGIN_TARGET
 
 constexpr int64_t kTeamItems = 256;
 
+// The sums of each two neighbouring lanes of `a`, and then those of `b`.
+template <class T, class V, size_t... kLane>
+[[gnu::always_inline]] inline V AddNeighbours(V a, V b, std::index_sequence<kLane...>) {
+#if defined(__clang__)
+  return __builtin_shufflevector(a, b, 2 * kLane...) +
+         __builtin_shufflevector(a, b, 2 * kLane + 1 ...);
+#else
+  const Vec<SignedLike<T>, sizeof...(kLane)> evens{2 * kLane...};
+  return __builtin_shuffle(a, b, evens) + __builtin_shuffle(a, b, evens + 1);
+#endif
+}
+
 // A team is one thread, and its vectors do what a GPU's lanes do.
 struct ColumnTeam {
   static constexpr int rank = 0, size = 1;
 
+  // Adds up the lanes of each of K vectors, in shared steps.
+  template <class T, int K>
+  [[gnu::always_inline]] Vec<T, K> SumEach(Vec<T, kLanes<T>> (&lanes)[K]) const {
+    constexpr int N = kLanes<T>;
+#pragma GCC unroll 4
+    for (int step = 1; step < N; step *= 2) {
+      for (int k = 0; k < K; k += 2 * step) {
+        lanes[k] = AddNeighbours<T>(lanes[k], lanes[(k + step) % K], std::make_index_sequence<N>());
+      }
+    }
+    return Part<T, 0>(lanes[0], std::make_index_sequence<K>());
+  }
   template <class T>
   T Sum(Vec<T, kLanes<T>> lanes) const {
     return FoldLanes<T, kLanes<T>>(lanes, Add());

@@ -27,6 +27,10 @@ struct ColumnTeam {
     return Reduce(value, Add());
   }
   template <class T>
+  RX_HD T SumEach(const T (&values)[1]) const {
+    return Sum(values[0]);
+  }
+  template <class T>
   RX_HD T Largest(T value) const {
     return Reduce(value, Extreme<true>());
   }

@@ -67,8 +67,8 @@ RX_HD void Score(const ColumnTeam& team, const Attention& job, int64_t row, int6
                  int64_t first, int64_t count, Wide<T>* scores, ReadAhead& ahead) {
   const T* query =
       static_cast<const T*>(job.queries) + (row * job.keys.heads + head) * job.keys.width;
-  DotItems(team, ItemsAt<T>(job.keys, first, head), count, query, job.keys.width,
-           static_cast<Wide<T>>(job.scale), Strided<Wide<T>>{scores, 1}, ahead);
+  DotPairs(team, PairsWith(query, job.keys, first, head), count, job.keys.width,
+           static_cast<Wide<T>>(job.scale), scores, ahead);
 }
 
 template <class T>
@@ -110,7 +110,7 @@ struct AttendPiece {
     const int64_t first = pieces.items[piece], count = pieces.items.Length(piece);
     const int64_t heads = job.values.heads;
     ReadAhead keys{ItemsAt<T>(job.keys, first, 0).data},
-        values{ItemsAt<T>(job.values, first, 0).data};
+        values{job.values.data == job.keys.data ? nullptr : ItemsAt<T>(job.values, first, 0).data};
     W* scores = weights + first;
     for (int64_t head = 0; head < heads; ++head) {
       const auto total_of = [&](int64_t i) {
@@ -184,19 +184,16 @@ struct AttendPieceBack {
     const T* of_results = static_cast<const T*>(gradients.of_result) + row * heads * width;
     const T* results = static_cast<const T*>(gradients.result) + row * heads * width;
     ReadAhead keys{ItemsAt<T>(job.keys, first, 0).data},
-        values{ItemsAt<T>(job.values, first, 0).data};
-    ReadAhead again = keys;
+        values{job.values.data == job.keys.data ? nullptr : ItemsAt<T>(job.values, first, 0).data};
+    ReadAhead again{};
     for (int64_t head = 0; head < heads; ++head) {
       W* probabilities = all_probabilities + first * heads + head * count;
       W* changes = all_changes + first * heads + head * count;
       const T* of_result = of_results + head * width;
       Score<T>(team, job, row, head, first, count, probabilities, keys);
-      DotItems(team, ItemsAt<T>(job.values, first, head), count, of_result, width, 1,
-               Strided<W>{changes, 1}, values);
-      W own = 0;
-      DotItems(team, Strided<const T>{results + head * width, 0}, 1, of_result, width, 1,
-               Strided<W>{&own, 0}, again);
-      const W mean = team.Sum<W>(Iota<SignedLike<W>, N>() == 0 ? Splat<N>(own) : Vec<W, N>{});
+      DotPairs(team, PairsWith(of_result, job.values, first, head), count, width, 1, changes,
+               values);
+      const W mean = team.Sum<W>(DotLanes<-1>(team, results + head * width, of_result, width));
       team.Meet();
       const double* totals = gradients.totals + 2 * (row * heads + head);
       const W peak = totals[0], share = 1 / totals[1], scale = job.scale;

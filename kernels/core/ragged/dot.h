@@ -118,6 +118,12 @@ RX_HD Strided<const T> ItemsAt(const HeadItems& items, int64_t first, int64_t he
   return {static_cast<const T*>(items.data) + items.Index(first, head), items.Stride()};
 }
 
+// Each item of one head with one vector.
+template <class T>
+RX_HD Pairs<T> PairsWith(const T* vector, const HeadItems& items, int64_t first, int64_t head) {
+  return {ItemsAt<T>(items, first, head).data, vector, 1, 0, items.Stride()};
+}
+
 template <class T>
 int64_t WorkOf(const HeadItems& items) {
   return MultiplySizes(items.heads, MultiplySizes(items.width + 4, sizeof(T)));
@@ -142,11 +148,10 @@ struct DotPiece {
   RX_HD void operator()(const ColumnTeam& team, int64_t piece) const {
     const int64_t first = pieces.items[piece], count = pieces.items.Length(piece);
     const T* query = queries + pieces.RowOf(piece) * items.heads * items.width;
-    ReadAhead ahead{ItemsAt<T>(items, first, 0).data};
-    for (int64_t head = 0; count > 0 && head < items.heads; ++head, query += items.width) {
-      DotItems(team, ItemsAt<T>(items, first, head), count, query, items.width, 1,
-               Strided<T>{out + first * items.heads + head, items.heads}, ahead);
-    }
+    const Pairs<T> pairs{ItemsAt<T>(items, first, 0).data, query, items.heads,
+                         items.shared ? 0 : items.width, items.width};
+    ReadAhead ahead{pairs.item};
+    DotPairs(team, pairs, count * items.heads, items.width, 1, out + first * items.heads, ahead);
   }
 };
 
@@ -170,7 +175,8 @@ struct SumPiece {
 
   RX_HD void operator()(const ColumnTeam& team, int64_t piece) const {
     const int64_t first = pieces[piece];
-    ReadAhead ahead{ItemsAt<T>(items, first, 0).data};
+    const bool in_order = items.heads == 1 && items.width <= 4 * kLanes<Wide<T>>;
+    ReadAhead ahead{in_order ? nullptr : ItemsAt<T>(items, first, 0).data};
     for (int64_t head = 0; head < items.heads; ++head) {
       const T* own = weights ? weights + first * items.heads + head : nullptr;
       SumItems(team, ItemsAt<T>(items, first, head), pieces.Length(piece),
