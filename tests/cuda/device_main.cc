@@ -99,7 +99,7 @@ void Time(const char* shape, int64_t rows, int64_t longest, int64_t huge) {
   std::vector<int> host_ids(items);
   for (float& value : host) value = random() % 100'000 / 1e4f;
   for (int& id : host_ids) id = random() % kTableRows;
-  const float* values = inputs.Put(host);
+  const float *values = inputs.Put(host), *others = inputs.Put(host);
   const int *ids = inputs.Put(host_ids), *in_row = inputs.Put(positions);
   const Splits unchecked{inputs.Put(splits), rows, items, items};
   FloatResult result(device);
@@ -122,9 +122,9 @@ void Time(const char* shape, int64_t rows, int64_t longest, int64_t huge) {
   time("cub argsort", 2, 1,
        [&] { CubArgsort(device, values, in_row, unchecked, device.Scratch<int>(items)); });
   time("tile", 3, 2, [&] { core::Tile(device, TileJob{view(), {1, 2}, 1}, 4, result); });
-  time("concat", 3, 2, [&] {
-    const RaggedView operand = view();
-    core::Concat(device, ConcatJob{{operand, operand}, 1, 1}, 4, result);
+  time("concat", 4, 2, [&] {
+    const RaggedView first = view(), second{others, first.levels};
+    core::Concat(device, ConcatJob{{first, second}, 1, 1}, 4, result);
   });
   time("broadcast", 1, 1.5, [&] { core::Spread(device, read(), 4, out()); });
   time("sum", 1, 1.5,
