@@ -66,7 +66,7 @@ class Data:
     def pl(self) -> Any:
         return pl.Series(ak.to_arrow(self.ak, extensionarray=False))
 
-    def with_values(self, values: Any) -> "Data":
+    def with_values(self, values: Any) -> Data:
         return Data(values, self.splits)
 
 

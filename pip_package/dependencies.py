@@ -6,7 +6,6 @@ from typing import Any
 from pip_package import probe
 
 _ANY_TENSORFLOW = [probe.TENSORFLOW_REQUIREMENT, probe.NUMPY_REQUIREMENT]
-_KERAS = f"keras>={probe.OLDEST_KERAS}"
 
 
 class Provider:
@@ -19,10 +18,10 @@ class Provider:
         self, settings: Mapping[str, Any], project: Mapping[str, Any]
     ) -> dict[str, list[str]]:
         if self._for_sdist:
-            return {"dependencies": [*_ANY_TENSORFLOW, _KERAS]}
+            return {"dependencies": [*_ANY_TENSORFLOW, probe.KERAS_REQUIREMENT]}
         found = probe.require_tensorflow()
         pinned = f"{found['distribution']}=={found['version']}.*"
-        return {"dependencies": [pinned, probe.NUMPY_REQUIREMENT, _KERAS]}
+        return {"dependencies": [pinned, probe.NUMPY_REQUIREMENT, probe.KERAS_REQUIREMENT]}
 
     def dynamic_wheel(self, settings: Mapping[str, Any]) -> dict[str, bool]:
         return {"dependencies": True}

@@ -9,13 +9,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-_MINORS = range(20, 23)
-SUPPORTED_TENSORFLOW = tuple(f"2.{minor}" for minor in _MINORS)
-TENSORFLOW_REQUIREMENT = f"tensorflow>=2.{_MINORS.start},<2.{_MINORS.stop}"
-#: These TensorFlows allow any NumPy, but fail to import with 2.6.
+TENSORFLOW = "2.22"
+TENSORFLOW_REQUIREMENT = f"tensorflow=={TENSORFLOW}.*"
+#: TensorFlow allows any NumPy, but fails to import with 2.6.
 NUMPY_REQUIREMENT = "numpy<2.6"
-#: TensorFlow 2.20 allows 3.10, whose symbolic tensors have no ragged rank.
-OLDEST_KERAS = "3.11.0"
+KERAS_REQUIREMENT = "keras>=3.16"
 
 _DEFAULT_ARCHITECTURES = (75, 80, 90)
 #: The first Linux driver for each major version of CUDA.
@@ -49,14 +47,8 @@ def _users_python() -> str:
     prefix = Path(sys.prefix)
     if not prefix.name.startswith("pip-build-env-"):
         return sys.executable
-    creator = re.search(r"^command = (.+?) -m venv ", (prefix / "pyvenv.cfg").read_text(), re.M)
-    if not creator:
-        sys.exit(
-            "Before Python 3.11, pip's venv isolation hides your TensorFlow from the build, and "
-            "pip would replace it. Install without --use-feature=venv-isolation, or run: "
-            "pip install scikit-build-core && pip install --no-build-isolation ."
-        )
-    return creator[1]
+    record = (prefix / "pyvenv.cfg").read_text()
+    return str(re.findall(r"^command = (.+?) -m venv ", record, re.M)[0])
 
 
 @functools.cache
@@ -66,7 +58,7 @@ def find_tensorflow() -> dict[str, str] | None:
     for python in ([_users_python(), "-E"], [sys.executable]):
         if printed := _output(*python, "-c", _DESCRIBE_TENSORFLOW):
             found: dict[str, str] = json.loads(printed.splitlines()[-1])
-            if found["version"] not in SUPPORTED_TENSORFLOW:
+            if found["version"] != TENSORFLOW:
                 sys.exit(
                     f"TensorFlow {found['version']} is not supported. "
                     f"Run: pip install '{TENSORFLOW_REQUIREMENT}'"

@@ -4,6 +4,8 @@ TOOLS=$PWD/build/tools
 # Debian keeps ICU's tools in sbin.
 export PATH=$PWD/.venv/bin:$PATH:/usr/sbin
 export TF_CPP_MIN_LOG_LEVEL=${TF_CPP_MIN_LOG_LEVEL:-2}
+# Packages are installed uncompiled, so without bytecode each start of TensorFlow would take seconds more.
+unset PYTHONDONTWRITEBYTECODE
 # CMake and pip would choose different names for one compiler, and ccache would then share nothing.
 export CXX=${CXX:-c++}
 if command -v ccache >/dev/null; then
@@ -33,14 +35,14 @@ need_toolchain() {
 
 # need_python_group GROUP: installs one of pyproject.toml's dependency groups into .venv.
 need_python_group() {
-  if [ ! -x .venv/bin/pip ]; then
-    "${PYTHON:-python3}" -c 'import ensurepip' 2>/dev/null || need_debian python3-venv
-    "${PYTHON:-python3}" -m venv .venv
+  local python
+  python=python$(<.python-version)
+  if [ ! -x ".venv/bin/$python" ]; then
+    "${PYTHON:-$python}" -m venv --clear .venv
     hash -r
   fi
   [ ".venv/$1.installed" -nt pyproject.toml ] && return 0
   echo "Installing the Python packages of the group '$1' into .venv"
-  python -m pip install --quiet 'pip>=25.1'
   python -m pip install --quiet --no-compile --group "$1"
   touch ".venv/$1.installed"
 }

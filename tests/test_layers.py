@@ -125,7 +125,7 @@ def test_fit_trains_every_weight_through_every_layer():
     before = model.get_weights()
     history = model.fit(texts, np.array([1, -1, 0, 0.5]), epochs=40, verbose=0).history
     assert history["loss"][-1] < history["loss"][0] / 10
-    assert not any(map(np.array_equal, before, model.get_weights()))
+    assert not any(map(np.array_equal, before, model.get_weights(), strict=True))
 
 
 def test_pack_feeds_a_model_compiled_by_xla():

@@ -4,10 +4,10 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import venv
 from pathlib import Path
 
+import keras
 import pytest
 import tensorflow as tf
 from packaging.requirements import Requirement
@@ -113,37 +113,28 @@ def test_venv_isolation_does_not_hide_the_users_tensorflow(tmp_path):
     isolated = tmp_path / "pip-build-env-test"
     venv.create(isolated, symlinks=True)
 
-    def run_probe():
-        environment = os.environ | {"PYTHONPATH": "", "RAGGED_EXT_CUDA": ""}
-        command = [isolated / "bin/python", probe.__file__]
-        return subprocess.run(command, env=environment, capture_output=True, text=True)
-
-    if sys.version_info >= (3, 11):
-        found = json.loads(run_probe().stdout)["tensorflow_include"]
-        assert Path(found).samefile(tf.sysconfig.get_include())
-    # Python 3.10 does not record which Python made an environment.
-    record = isolated / "pyvenv.cfg"
-    record.write_text(record.read_text().partition("command =")[0])
-    assert "Install without --use-feature=venv-isolation" in run_probe().stderr
+    environment = os.environ | {"PYTHONPATH": "", "RAGGED_EXT_CUDA": ""}
+    printed = subprocess.check_output([isolated / "bin/python", probe.__file__], env=environment)
+    assert Path(json.loads(printed)["tensorflow_include"]).samefile(tf.sysconfig.get_include())
 
 
 @pytest.mark.parametrize("state", ["sdist", "wheel"])
 def test_keras_without_ragged_ranks_is_excluded(monkeypatch, state):
-    found = {"distribution": "tensorflow", "version": "2.20"}
+    found = {"distribution": "tensorflow", "version": "2.22"}
     monkeypatch.setattr(probe, "find_tensorflow", lambda: found)
     provider = Provider()
     provider.build_state(state)
     required = map(Requirement, provider.dynamic_metadata({}, {})["dependencies"])
     [versions] = [each.specifier for each in required if each.name == "keras"]
     assert "3.10.0" not in versions
-    assert probe.OLDEST_KERAS in versions
+    assert keras.__version__ in versions
 
 
 def test_a_wheel_requires_the_tensorflow_it_was_built_for(monkeypatch):
-    found = {"distribution": "tensorflow-cpu", "version": "2.21"}
+    found = {"distribution": "tensorflow-cpu", "version": "2.22"}
     monkeypatch.setattr(probe, "find_tensorflow", lambda: found)
     assert Provider().get_requires_for_dynamic_metadata({}) == []
-    assert "tensorflow-cpu==2.21.*" in Provider().dynamic_metadata({}, {})["dependencies"]
+    assert "tensorflow-cpu==2.22.*" in Provider().dynamic_metadata({}, {})["dependencies"]
 
 
 def test_tensorflow_is_fetched_for_the_build_only_when_absent(monkeypatch):

@@ -8,7 +8,7 @@ import array
 import enum
 from collections.abc import Mapping, Sequence
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -28,9 +28,9 @@ from tensorflow_ragged_ext._core.numbers import (
 from tensorflow_ragged_ext._core.sizes import length_of
 
 #: A RaggedTensor, Tensor, SparseTensor, NumPy array, nested list or scalar.
-TensorLike: TypeAlias = Any
+type TensorLike = Any
 #: A RaggedTensor or a Tensor.
-AnyTensor: TypeAlias = Any
+type AnyTensor = Any
 
 TENSOR_TYPES = (tf.RaggedTensor, tf.Tensor)
 PYTHON_SCALARS = frozenset({bool, int, float, complex, str, bytes})

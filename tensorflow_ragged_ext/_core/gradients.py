@@ -1,7 +1,7 @@
 """What the ops' gradient functions share."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import tensorflow as tf
 
@@ -10,7 +10,7 @@ from tensorflow_ragged_ext._core.internals import attributes
 from tensorflow_ragged_ext._core.library import ops
 
 #: One for each input of an op, or None.
-Gradients: TypeAlias = list[Any]
+type Gradients = list[Any]
 
 
 def leading(op: tf.Operation, *gradients: Any) -> Gradients:

@@ -5,7 +5,7 @@ kernel, so the fields are read and written directly. A build fits one TensorFlow
 """
 
 from collections.abc import Callable, Hashable
-from typing import Any, TypeAlias
+from typing import Any
 
 import tensorflow as tf
 from tensorflow.python.autograph.impl import api as autograph
@@ -17,7 +17,7 @@ from tensorflow.python.framework.auto_control_deps_utils import register_read_on
 
 __all__ = ["eager_mode", "register_read_only_resource_op"]
 
-Partition: TypeAlias = tf.experimental.RowPartition
+Partition = tf.experimental.RowPartition
 _Ragged = tf.RaggedTensor
 _new = object.__new__
 #: Its `is_eager` is `tf.executing_eagerly()` at a fifth of the cost.

@@ -1,13 +1,13 @@
 """Which dtypes can hold which numbers, and the dtype that several arrays can share."""
 
 from collections.abc import Collection, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-Array: TypeAlias = np.ndarray[Any, Any]
-DType: TypeAlias = np.dtype[Any]
+type Array = np.ndarray[Any, Any]
+type DType = np.dtype[Any]
 
 #: Strings are held in object arrays, since NumPy's own string types drop trailing zero bytes.
 STRINGS = np.dtype(object)

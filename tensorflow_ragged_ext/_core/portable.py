@@ -4,13 +4,11 @@ import contextlib
 import inspect
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
 import tensorflow as tf
 
 from tensorflow_ragged_ext._core.internals import in_xla_context, key_traces_by, partial_constant
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 is_requested = ContextVar("is_requested", default=False)
 #: The function that the user called, while one of its ops is being lowered.
@@ -72,7 +70,7 @@ def is_lowering() -> bool:
 key_traces_by(lambda: (is_requested.get(), under_xla()))
 
 
-def lowering(name: str, *, any_rank: bool = False) -> Callable[[_Function], _Function]:
+def lowering[F: Callable[..., Any]](name: str, *, any_rank: bool = False) -> Callable[[F], F]:
     """Registers a function that says the op `library.ops.NAME` in stock ops.
 
     It gets the op's arguments in the op's order, without `caller` and `name`, and with all inputs
@@ -81,7 +79,7 @@ def lowering(name: str, *, any_rank: bool = False) -> Callable[[_Function], _Fun
     that has no elements, and integers of another width.
     """
 
-    def register(function: _Function) -> _Function:
+    def register(function: F) -> F:
         LOWERINGS[name] = function
         if any_rank:
             _TAKE_ANY_RANK.add(name)
@@ -156,7 +154,9 @@ def _infer(op: Callable[..., Any], arguments: dict[str, Any]) -> Any:
         return tf.constant(constant, leaf.dtype)
 
     with tf.Graph().as_default():
-        return op(**tf.nest.pack_sequence_as(arguments, [*map(stand_in, leaves, constants)]))
+        return op(
+            **tf.nest.pack_sequence_as(arguments, [*map(stand_in, leaves, constants, strict=True)])
+        )
 
 
 def _like(result: tf.Tensor | None, model: tf.Tensor) -> tf.Tensor:

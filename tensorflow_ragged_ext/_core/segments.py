@@ -38,11 +38,11 @@ class Rows:
         self.count: Count = count_of(splits) - 1
 
     @staticmethod
-    def checked(splits: tf.Tensor, items: Count, name: str = "input") -> "Rows":
+    def checked(splits: tf.Tensor, items: Count, name: str = "input") -> Rows:
         return Rows(checked_by(splits, items, name, splits), items)
 
     @staticmethod
-    def of_lengths(lengths: tf.Tensor, items: Count = None) -> "Rows":
+    def of_lengths(lengths: tf.Tensor, items: Count = None) -> Rows:
         """Pass `items` if it follows from shapes, since XLA can compile nothing else."""
         if items is None:
             items = result_size(tf.reduce_sum(tf.cast(lengths, tf.int64)))
@@ -164,7 +164,7 @@ class Rows:
         return bool(values.dtype.is_floating) and not is_short
 
     @cached_property
-    def _blocks(self) -> tuple[tf.Tensor, "Rows"]:
+    def _blocks(self) -> tuple[tf.Tensor, Rows]:
         """Each item's block, and the rows of blocks. Cuts at even distances keep all sums short."""
         if type(self.items) is int:
             size = int(self.items**0.5) + 64

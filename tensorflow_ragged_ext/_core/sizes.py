@@ -1,7 +1,7 @@
 """Arithmetic on shapes. It stays in NumPy where sizes are known, which saves an eager call ops."""
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -9,9 +9,9 @@ import tensorflow as tf
 from tensorflow_ragged_ext._core.internals import static_shape
 
 #: An int64 vector, as an array or a tensor.
-Sizes: TypeAlias = Any
+type Sizes = Any
 #: An int64 scalar, as a number or a tensor.
-Size: TypeAlias = Any
+type Size = Any
 
 
 def sizes_of(tensor: tf.Tensor) -> Sizes:

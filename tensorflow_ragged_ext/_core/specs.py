@@ -1,12 +1,12 @@
 """The spec of a result from the specs of its operands, by tracing the function itself."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import tensorflow as tf
 
 #: A RaggedTensorSpec or a TensorSpec.
-Spec: TypeAlias = Any
+type Spec = Any
 
 
 def trace_spec(function: Callable[..., Any], *arguments: Any) -> Any:

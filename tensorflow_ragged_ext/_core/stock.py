@@ -7,14 +7,14 @@ needs float64. XLA also needs every size to follow from shapes.
 import functools
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import tensorflow as tf
 
 from tensorflow_ragged_ext._core.portable import caller, refusal, under_xla
 
 #: A Python int where it is known when tracing, or else an int32 scalar.
-Count: TypeAlias = Any
+type Count = Any
 MAX_COUNT = 2**31 - 1
 
 

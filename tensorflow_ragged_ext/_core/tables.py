@@ -49,7 +49,7 @@ class Table:
         owners = tf.searchsorted(chain(ends), ids, side="right")
         local = tf.dynamic_partition(ids - tf.gather(chain([0, *ends]), owners), owners, count)
         places = tf.dynamic_partition(tf.range(tf.size(ids)), owners, count)
-        return tf.dynamic_stitch(places, list(map(tf.gather, self.shards, local)))
+        return tf.dynamic_stitch(places, list(map(tf.gather, self.shards, local, strict=True)))
 
     def look_up(self, ids: tf.Tensor) -> tf.Tensor:
         """As `gather` for int32 ids, which it checks, in ops that XLA and TFLite have too."""

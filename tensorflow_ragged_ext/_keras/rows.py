@@ -1,6 +1,6 @@
 """Brings a layer's input into the rows that the layer works along."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -8,9 +8,9 @@ import tensorflow as tf
 import tensorflow_ragged_ext as rx
 
 #: A RaggedTensor, Tensor, NumPy array, nested list or scalar.
-TensorLike: TypeAlias = Any
+type TensorLike = Any
 #: A RaggedTensor or a Tensor.
-AnyTensor: TypeAlias = Any
+type AnyTensor = Any
 
 TENSOR_TYPES = (tf.Tensor, tf.RaggedTensor)
 

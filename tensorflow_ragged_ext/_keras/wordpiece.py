@@ -64,7 +64,7 @@ class WordPieceTokenizer(TextLayer):
         )
 
     @classmethod
-    def from_tokenizer_json(cls, path: FilePath, **kwargs: Any) -> "WordPieceTokenizer":
+    def from_tokenizer_json(cls, path: FilePath, **kwargs: Any) -> WordPieceTokenizer:
         """As `rx.WordPieceTokenizer.from_tokenizer_json`, with the layer's other arguments."""
         return cls(**read_tokenizer_json(path), **kwargs)
 

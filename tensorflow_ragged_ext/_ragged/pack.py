@@ -235,7 +235,7 @@ def _pack(op: tf.Operation, gradient: Any, *_: Any) -> Gradients:
     flat = reshape(gradient, chain([length_of(picked)], item))
     like = tf.raw_ops.Fill(dims=chain([total], item), value=False)
     sums = add_up(lambda g: ops.take_grad(like, [], picked, [], g), flat)
-    parts = list(map(sum_to, by_source(sums), sources))
+    parts = list(map(sum_to, by_source(sums), sources, strict=False))
     return [*parts[:count], *[None] * (count + 1), *parts[count:]]
 
 

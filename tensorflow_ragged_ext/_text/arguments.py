@@ -1,7 +1,5 @@
 """Converts the arguments of the text functions, and checks their dtypes."""
 
-from typing import TypeAlias
-
 import tensorflow as tf
 
 from tensorflow_ragged_ext._core.arguments import TensorLike, convert
@@ -13,7 +11,7 @@ MAP_DTYPES = (tf.string, tf.variant)
 OFFSET_DTYPES = (tf.int64, tf.int32)
 
 #: Flat values, and their row partitions.
-Unpacked: TypeAlias = tuple[tf.Tensor, list[Partition]]
+type Unpacked = tuple[tf.Tensor, list[Partition]]
 
 
 def unpack_as(

@@ -1,7 +1,7 @@
 """Offsets and spans in stock ops."""
 
 import functools
-from typing import Any, TypeAlias
+from typing import Any
 
 import tensorflow as tf
 
@@ -11,7 +11,7 @@ from tensorflow_ragged_ext._core.segments import Rows
 from tensorflow_ragged_ext._core.stock import Count, count_of, dims, gather, require, reshaped, same
 from tensorflow_ragged_ext._text.tf_text import string_lowering
 
-Splits: TypeAlias = list[tf.Tensor]
+type Splits = list[tf.Tensor]
 NO_OFFSET_MAPS = "stock ops neither write nor read offset maps; the tokenizer's offsets need none"
 
 
@@ -142,7 +142,7 @@ class _Nested:
         counts = [*(count_of(each) - 1 for each in splits), *self._shape[:1]]
         self.dimensions = [_equal_rows(1, count) for count in counts[:1]]
         with tf.control_dependencies([values]):
-            self.dimensions += map(Rows, map(tf.identity, splits), counts[1:])
+            self.dimensions += map(Rows, map(tf.identity, splits), counts[1:], strict=False)
         for size in self._shape[1:]:
             self.dimensions.append(_equal_rows(self.dimensions[-1].items, size))
 

@@ -5,13 +5,13 @@ import os
 import string
 from collections.abc import Iterable, Mapping, Set
 from pathlib import Path
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn
 
 import tensorflow as tf
 
-FilePath: TypeAlias = str | os.PathLike[str]
+type FilePath = str | os.PathLike[str]
 #: The path of a vocab.txt, or the tokens in the order of their ids.
-Vocabulary: TypeAlias = FilePath | Iterable[str | bytes]
+type Vocabulary = FilePath | Iterable[str | bytes]
 
 _FUNCTION = "WordPieceTokenizer"
 

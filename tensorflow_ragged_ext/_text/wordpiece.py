@@ -100,7 +100,7 @@ class WordPieceTokenizer:
         }
 
     @classmethod
-    def from_tokenizer_json(cls, path: FilePath) -> "WordPieceTokenizer":
+    def from_tokenizer_json(cls, path: FilePath) -> WordPieceTokenizer:
         """Makes the tokenizer that a Hugging Face `tokenizer.json` describes.
 
         The file's post-processor, truncation and padding are not applied: they are `rx.pack`'s job.

@@ -38,7 +38,7 @@ def test_no_op_waits_twice(capsys):
     def measure(name, /, *args, **kwargs):
         results = []
         own = cost(lambda: results.append(RAW_OPS[name](*args, **kwargs)))
-        most[name] = [*map(max, most[name], own)]
+        most[name] = [*map(max, most[name], own, strict=False)]
         return results[0]
 
     for name, calls in good_calls().items():
