@@ -30,7 +30,7 @@ class LayerCase:
         return getattr(rx.layers, self.layer)(**self.options)
 
     def call(self, layer, inputs):
-        if self.layer == "EmbeddingBag" and isinstance(inputs, tuple | list):
+        if self.layer in ("AttentionPool", "EmbeddingBag") and isinstance(inputs, tuple | list):
             return layer(*inputs)
         return layer(inputs)
 
@@ -131,6 +131,18 @@ CASES = {
         bag("sum"),
         (IDS, ragged([[2.0, 1.0, 0.0], [], [-1.0]])),
         tf.constant([[6.0, 60], [0, 0], [-5, 50]]),
+    ),
+    "map_items": LayerCase(
+        "MapItems",
+        {"layer": rx.layers.Tile([1, 2])},
+        VECTORS,
+        ragged([[[1.0, 2, 1, 2], [3, 8, 3, 8]], [], [[5, 6, 5, 6]]], ragged_rank=1),
+    ),
+    "attention": LayerCase(
+        "AttentionPool",
+        {"num_heads": 2, "key_dim": 1, "kernel_initializer": "ones"},
+        (tf.constant([[0.0], [1], [1]]), VECTORS),
+        tf.constant([[14.0], [0], [22]]),
     ),
 }
 

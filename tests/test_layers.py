@@ -37,7 +37,7 @@ def test_every_layer_has_a_case():
 def test_docstring_example(name):
     text = getattr(rx.layers, name).__doc__
     assert all(part in text for part in (">>>", "Args:", "Returns:", "Raises:"))
-    assert_examples_pass(text, name, {"rx": rx, "tf": tf})
+    assert_examples_pass(text, name, {"rx": rx, "tf": tf, "keras": keras})
 
 
 @each_case

@@ -24,6 +24,12 @@ def check_choice(layer: str, name: str, value: str, choices: Sequence[str]) -> N
         raise ValueError(f"{layer}: {name} must be one of {', '.join(choices)}, not {value!r}")
 
 
+def tensor_of(weight: keras.Variable) -> Any:
+    """The `tf.Variable`, which an op may read in place; under another back end, a copy."""
+    value = weight.value
+    return value if tf.is_tensor(value) else tf.constant(keras.ops.convert_to_numpy(value))
+
+
 class _Sealed:
     """Data that Keras must not look into: it would convert a list's rows one by one."""
 
@@ -72,7 +78,7 @@ class RaggedLayer(keras.layers.Layer):
 
     #: The arguments of `call` that hold data, the input first.
     data_arguments: tuple[str, ...] = ("inputs", "mask")
-    #: False if Keras must build the layer, or tell layers inside it whether they are training.
+    #: False if Keras must tell layers inside this one whether they are training.
     is_self_contained = True
 
     def __init__(self, options: dict[str, Any], **kwargs: Any) -> None:

@@ -1,15 +1,20 @@
 """The layer that looks up and pools embeddings."""
 
-import functools
 from typing import Any
 
 import keras
 import tensorflow as tf
 
 import tensorflow_ragged_ext as rx
-from tensorflow_ragged_ext._keras.base import RowLayer, check_choice, saveable, unseal
+from tensorflow_ragged_ext._keras.base import RowLayer, check_choice, saveable, tensor_of, unseal
 from tensorflow_ragged_ext._keras.internals import attach_mask
-from tensorflow_ragged_ext._keras.masks import after_pooling, mask_of, spread, without_masked
+from tensorflow_ragged_ext._keras.masks import (
+    after_pooling,
+    kept_by_all,
+    mask_of,
+    spread,
+    without_masked,
+)
 from tensorflow_ragged_ext._keras.rows import (
     AnyTensor,
     TensorLike,
@@ -100,10 +105,7 @@ class EmbeddingBag(RowLayer):
             each for each in (mask_of(ids, unseal(mask)), mask_of(weights)) if each is not None
         ]
         ids, weights = (with_items(self.name, unseal(each), item_shape) for each in (ids, weights))
-        # Under TensorFlow this is the tf.Variable, which the op reads in place.
-        table = self.embeddings.value
-        if not tf.is_tensor(table):
-            table = tf.constant(keras.ops.convert_to_numpy(table))
+        table = tensor_of(self.embeddings)
         if weights is not None and not isinstance(weights, list | tuple):
             weights = tf.cast(as_tensor(weights), table.dtype)
 
@@ -127,8 +129,7 @@ class EmbeddingBag(RowLayer):
         axis = ragged_rank(tensor) or rank - 1
         present = tf.not_equal(tensor, 0) if self.mask_zero else None
         if masks:
-            depth = max(axis + 1, *(mask.shape.rank for mask in masks))
-            kept = functools.reduce(tf.logical_and, [spread(m, tensor, depth) for m in masks])
+            kept = kept_by_all(masks, tensor, axis)
             ids = without_masked("EmbeddingBag", tensor, kept, axis)
             weights = None if weights is None else rx.boolean_mask(weights, kept)
             present = (

@@ -1,5 +1,6 @@
 """Keras masks. A mask covers the first dimensions of its tensor, and False marks padding."""
 
+import functools
 from typing import Any
 
 import tensorflow as tf
@@ -41,6 +42,12 @@ def without_masked(layer: str, tensor: AnyTensor, mask: AnyTensor, axis: int) ->
             f"axis {axis} of the input, which has shape {tensor.shape}"
         )
     return rx.boolean_mask(tensor, mask)
+
+
+def kept_by_all(masks: list[AnyTensor], tensor: AnyTensor, axis: int) -> AnyTensor:
+    """One mask for the items along `axis`, which marks those that any of the masks marks."""
+    rank = max(axis + 1, *(mask.shape.rank for mask in masks))
+    return functools.reduce(tf.logical_and, [spread(mask, tensor, rank) for mask in masks])
 
 
 def spread(mask: AnyTensor | None, tensor: AnyTensor, rank: int) -> AnyTensor:

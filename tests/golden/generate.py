@@ -24,12 +24,15 @@ def every_layer():
     ids = keras.Input([None], dtype="int32", ragged=True, name="ids")
     text = rx.layers.CaseFold()(rx.layers.NormalizeText("NFD", strip_accents=True)(words))
     doubled = rx.layers.Tile([1, 2])(ids)
+    bag = rx.layers.EmbeddingBag(5, 3, "sqrtn")(ids)
+    vectors = rx.layers.MapItems(keras.layers.Embedding(5, 4, "normal"))(ids)
     outputs = {
         "text": rx.layers.Concatenate(axis=1, prepend=b"<s>", append=["</s>"])(text),
         "packed": rx.layers.Pack(6, start=5, separator=6, padding_side="left")([ids, doubled])[0],
         "pieces": rx.layers.WordPieceTokenizer(TOKENS, lowercase=True)(words),
         "largest": rx.layers.Pool("max")(doubled),
-        "bag": rx.layers.EmbeddingBag(5, 3, "sqrtn")(ids),
+        "bag": bag,
+        "attended": rx.layers.AttentionPool(2, 3)(bag, vectors),
         **functions(words, ids),
     }
     return keras.Model({"words": words, "ids": ids}, outputs)
