@@ -3,6 +3,7 @@
 from tensorflow_ragged_ext import layers
 from tensorflow_ragged_ext._core.internals import hide_from_autograph as _hide_from_autograph
 from tensorflow_ragged_ext._core.portable import portable
+from tensorflow_ragged_ext._keras.distribute import accept_ragged_batches as _accept_ragged_batches
 from tensorflow_ragged_ext._keras.export import export_saved_model
 from tensorflow_ragged_ext._keras.functions import returns_tensors as _returns_tensors
 from tensorflow_ragged_ext._keras.functions import with_keras_tensors as _with_keras_tensors
@@ -140,3 +141,4 @@ for _name in __all__:
             globals()[_name] = _with_keras_tensors(_member)
 for _name in ("tokenize", "tokenize_with_offsets", "detokenize"):
     setattr(WordPieceTokenizer, _name, _with_keras_tensors(getattr(WordPieceTokenizer, _name)))
+_accept_ragged_batches()

@@ -46,6 +46,21 @@ def test_a_call_that_xla_refuses_loses_no_batch(steps, without_xla):
     np.testing.assert_allclose(results, without_xla, rtol=1e-5)
 
 
+def test_calls_that_xla_can_compile_are_compiled():
+    model = Bag(rx.sort)
+    results = trained(model, jit_compile=True)
+    assert model.jit_compile
+    np.testing.assert_allclose(results, trained(Bag(rx.sort), jit_compile=False), atol=1e-5)
+
+
+def test_a_model_of_layers_and_functions_does_not_try():
+    ids = keras.Input([None], dtype="int32", ragged=True)
+    model = keras.Model(ids, rx.reduce_sum(keras.layers.Embedding(4, 1)(ids), 1))
+    with pytest.warns(UserWarning, match="doesn't support `jit_compile=True`"):
+        losses = trained(model, jit_compile=True)
+    assert losses[1] < losses[0]
+
+
 def test_a_lambda_falls_back_in_predict_beside_a_gpu(monkeypatch):
     gpu = tf.config.PhysicalDevice("/physical_device:GPU:0", "GPU")
     monkeypatch.setattr(tf.config, "list_physical_devices", lambda *_: [gpu])

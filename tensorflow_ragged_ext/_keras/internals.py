@@ -1,7 +1,7 @@
-"""Every use of private API by the layers. CI runs them on the oldest Keras and on the newest."""
+"""Every use of private API by the layers."""
 
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import keras
@@ -92,3 +92,22 @@ def uncompile_current_step() -> keras.Model | None:
         graph._set_control_flow_context(None)
         graph = getattr(graph, "outer_graph", None)
     return model
+
+
+def on_first_ragged_batch(build: Callable[[keras.Model, Any], None]) -> None:
+    """Has `fit` and `evaluate` build from one replica's batch, if it is distributed and ragged."""
+    original = getattr(keras.Model, "_maybe_symbolic_build", None)
+    if original is None or keras.backend.backend() != "tensorflow":
+        return
+
+    def maybe_build(model: keras.Model, *args: Any, **kwargs: Any) -> Any:
+        dataset = getattr(kwargs.get("iterator"), "_distributed_dataset", None)
+        specs = tf.nest.flatten(getattr(dataset, "element_spec", None))
+        by_replica = [spec for each in specs for spec in getattr(each, "_value_specs", ())]
+        if not any(isinstance(spec, tf.RaggedTensorSpec) for spec in by_replica):
+            return original(model, *args, **kwargs)
+        batch = model.distribute_strategy.experimental_local_results(next(iter(dataset)))[0]
+        build(model, batch)
+        return original(model, data_batch=batch)
+
+    keras.Model._maybe_symbolic_build = maybe_build
