@@ -1,4 +1,4 @@
-"""The main example's pipeline in tf.data, and each Keras layer, against stock ops and TF Text."""
+"""The main example's pipeline, each Keras layer and a training step, against stock TensorFlow."""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -11,11 +11,11 @@ import tensorflow as tf
 import tensorflow_text as text
 
 import tensorflow_ragged_ext as rx
-from benchmarks import text_inputs
+from benchmarks import padded_ranking, text_inputs
 from benchmarks.harness import OURS, Case, Job, assert_close
 from benchmarks.ragged_inputs import LARGE, MEDIUM, SMALL, Inputs, Shape, assert_same
 from benchmarks.ragged_jobs import stock_pack
-from examples import prepare_text
+from examples import click_ranking, prepare_text
 
 STOCK, TF_TEXT = "TensorFlow", "TF Text"
 Pipeline = Callable[[Any, int], tf.data.Dataset]
@@ -97,6 +97,25 @@ def _text_layer_cases(lines: Callable[[int], tf.Tensor], count: int) -> Iterator
         yield Case("layers", name, f"{count:,} paragraphs", "Keras", candidates)
 
 
+def _training_steps(batch_size: int) -> dict[str, Job]:
+    """The ranking example, and the same model on batches that were padded beforehand."""
+    batches = click_ranking.training_batches(9 * batch_size, batch_size).take(8)
+    padded = batches.map(lambda inputs, labels: (padded_ranking.pad(inputs), labels))
+
+    def step(model: keras.Model, data: tf.data.Dataset, jit_compile: bool) -> Job:
+        click_ranking.compile_model(model, jit_compile=jit_compile)
+        model.make_train_function()
+        iterator = iter(data.cache().repeat())
+        return lambda: model.train_function(iterator)["loss"]
+
+    ours = click_ranking.build_model()
+    jobs = {OURS: step(ours, batches, False)}
+    for is_folded, jit_compile in itertools.product([False, True], repeat=2):
+        model = padded_ranking.padded_model(ours, is_folded)
+        jobs[f"{STOCK}/{is_folded=}, {jit_compile=}"] = step(model, padded, jit_compile)
+    return jobs
+
+
 def cases(data_dir: Path | None) -> Iterator[Case]:
     @cache
     def lines(count: int) -> tf.Tensor:
@@ -128,3 +147,6 @@ def cases(data_dir: Path | None) -> Iterator[Case]:
         yield from _text_layer_cases(lines, count)
     for shape in (SMALL, MEDIUM, LARGE):
         yield from _ragged_layer_cases(shape)
+    for size in (256, 1024):
+        candidates = partial(_training_steps, size)
+        yield Case("training", "ranking example", f"batches of {size:,}", "Keras", candidates)

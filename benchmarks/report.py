@@ -100,6 +100,7 @@ def _sections(results: list[Result]) -> dict[str, str]:
         "Text in graphs": _grid(matching("text/.*/tf.*"), given, lambda r: r.interface),
         "Tokenizer": _grid(matching("wordpiece/.*"), with_interface, job),
         "Keras layers": _grid(matching("layers/.*"), job, given),
+        "Training": _grid(matching("training/.*"), job, given),
         "Example pipelines": _grid(matching("(pipelines|jobs)/.*/tf.data"), job, given),
         "Example pipelines, the share of time in stock ops": _grid(
             matching("jobs/.*/ops"), job, given, lambda r: f"{1 - 1 / r.ratios['all ops']:.0%}"

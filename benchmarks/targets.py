@@ -118,6 +118,7 @@ WHOLE = [
     Target(
         "Each job's time in all ops, by that in ours", "jobs/.*/ops", "all ops", 1.33, "at most"
     ),
+    Target("A training step, beside the padded model's", "training/.*", None, 2),
     Target("Time and memory", "scaling/.*", "ten times the input", 11, "at most"),
 ]
 
