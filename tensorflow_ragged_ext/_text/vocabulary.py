@@ -20,7 +20,7 @@ def read_tokens(vocabulary: Vocabulary) -> list[str]:
     """Returns the tokens in the order of their ids."""
     if isinstance(vocabulary, str | os.PathLike):
         # Only a newline ends a line: some vocabularies have other separators as tokens.
-        return [line.rstrip() for line in _read_text(vocabulary).removesuffix("\n").split("\n")]
+        return [line.rstrip() for line in _read_text(vocabulary).rstrip().split("\n")]
     if tf.is_tensor(vocabulary):
         vocabulary = tf.get_static_value(vocabulary)
     if isinstance(vocabulary, Mapping | Set | bytes) or not isinstance(vocabulary, Iterable):

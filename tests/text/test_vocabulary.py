@@ -32,6 +32,7 @@ def assert_is_small(tokenizer):
         LINES.replace("\n", "\r\n"),
         "\ufeff" + LINES,
         LINES[:-1],
+        LINES + "\n \n",
         LINES.replace("\n", " \t\n"),
     ],
 )
