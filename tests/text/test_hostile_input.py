@@ -1,5 +1,7 @@
 """Bad arguments to the raw ops, and inputs of extreme size."""
 
+import contextlib
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -8,7 +10,7 @@ from hypothesis import strategies as st
 
 import tensorflow_ragged_ext as rx
 from tensorflow_ragged_ext._core.library import ops
-from tests.text.reference import FORMS, to_list
+from tests.text.reference import FORMS, byte_strings, to_list
 
 LOOKUPS = [
     "find_source_offsets",
@@ -71,6 +73,57 @@ def test_raw_lookups_trace_or_refuse(function, maps, starts):
             assert ops.find_offsets(*inputs, function).shape == starts[0].shape
         except ValueError as error:
             assert f"{function}: " in str(error)
+
+
+def answer_or_refusal(op, *arguments):
+    """Traces the op and runs it. Returns None if it refuses."""
+
+    def placeholder(each):
+        return tf.compat.v1.placeholder(each.dtype, each.shape) if tf.is_tensor(each) else each
+
+    with tf.Graph().as_default(), contextlib.suppress(ValueError):
+        op(*tf.nest.map_structure(placeholder, arguments))
+    with contextlib.suppress(tf.errors.InvalidArgumentError):
+        return op(*arguments)
+    return None
+
+
+@given(strings, offsets, offsets, st.tuples(st.booleans(), st.booleans()), offsets, offsets)
+def test_raw_spans_answer_or_refuse(texts, starts, ends, are_same, token_starts, token_ends):
+    ends, token_ends = starts if are_same[0] else ends, token_starts if are_same[1] else token_ends
+    parts = answer_or_refusal(ops.substr, *texts, *starts, *ends)
+    assert parts is None or parts.shape == starts[0].shape
+    found = answer_or_refusal(ops.find_token_spans, *token_starts, *token_ends, *starts, *ends)
+    assert found is None or found[0].shape == starts[0].shape
+
+
+tokens = st.lists(st.sampled_from([*"aab#é中 \0\u0301", "##"]), max_size=3).map("".join)
+joined_tokens = st.lists(tokens.map(str.encode), min_size=2, max_size=8).map(b"\xff".join)
+vocabularies = joined_tokens | st.binary(max_size=8) | st.lists(st.just(b"a"), max_size=2)
+sizes = st.integers(1, 2) | numbers
+tokenizer_options = st.tuples(st.booleans(), st.booleans(), sizes, tokens, sizes)
+
+
+@given(st.lists(byte_strings, max_size=3), offsets, vocabularies, tokenizer_options)
+def test_the_raw_tokenizer_answers_or_refuses(texts, ids, vocabulary, options):
+    texts, vocabulary = tf.constant(texts, tf.string), tf.constant(vocabulary, tf.string)
+    found = answer_or_refusal(ops.tokenize_with_offsets, texts, vocabulary, *options, tf.int64)
+    if found is not None:
+        token_ids, starts, ends, splits = (part.numpy() for part in found)
+        limits = np.repeat(tf.strings.length(texts), np.diff(splits))
+        assert np.all((starts >= 0) & (starts < ends) & (ends <= limits))
+        assert np.all((token_ids >= 0) & (token_ids <= vocabulary.numpy().count(b"\xff")))
+    # 2**40 empty rows are a result beyond memory.
+    with contextlib.suppress(tf.errors.ResourceExhaustedError):
+        answer_or_refusal(ops.detokenize, ids[0], vocabulary, ids[1], *options)
+
+
+@given(strings, st.sampled_from([*FORMS, ""]), st.booleans(), st.sampled_from(["", "tr", "x"]))
+def test_raw_ops_on_strings_answer_or_refuse(operand, form, flag, locale):
+    texts = operand[0]
+    found = answer_or_refusal(ops.normalize_with_map, texts, form, flag, tf.variant, True, locale)
+    assert found is None or found[0].shape == found[1].shape == texts.shape
+    assert len(ops.split_whitespace(texts, tf.int32).row_splits) == texts.shape.num_elements() + 1
 
 
 @pytest.mark.parametrize("splits", [[0, 2, 1, 3], [1, 2, 3, 3], [0, 1, 2, 4], [0, -1, 2, 3]])
