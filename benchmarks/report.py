@@ -97,6 +97,12 @@ def _sections(results: list[Result]) -> dict[str, str]:
         "Text, offsets and splitting": text_grid("paragraphs", r"(NF\w+ .*|split|token spans)"),
         "Text, words": text_grid("words", ".*"),
         "Text, documents": text_grid("documents", ".*"),
+        "Text, one large string beside the same bytes as a batch": _grid(
+            matching("text/.* as one string/eager"),
+            given,
+            job,
+            lambda r: f"{r.ratios['rx on a batch']:.1f}",
+        ),
         "Text in graphs": _grid(matching("text/.*/tf.*"), given, lambda r: r.interface),
         "Tokenizer": _grid(matching("wordpiece/.*"), with_interface, job),
         "Keras layers": _grid(matching("layers/.*"), job, given),

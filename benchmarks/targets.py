@@ -72,11 +72,13 @@ RAGGED = [
     ),
 ]
 TEXT = [
-    Target("Each form and script, paragraphs", _PARAGRAPHS, _TEXT, 2.5),
-    Target("Each form and script, paragraphs", _PARAGRAPHS, _TEXT, 4, "mean"),
+    Target("Each form and script, paragraphs", _PARAGRAPHS, _TEXT, 4),
+    Target("Each form and script, paragraphs", _PARAGRAPHS, _TEXT, 10, "mean"),
     Target("Paragraphs, words and documents", _FORMS, "StringZilla", 1),
     Target("Text that really changes", _FORMS, _TEXT, 3, tags=("changing",)),
     Target("Single words", _FORMS, _TEXT, 3, tags=("words",)),
+    Target("Single words", _FORMS, _TEXT, 6, "mean", ("words",)),
+    Target("One large string", "text/.* as one string/eager", "rx on a batch", 0.8),
     Target("Normalizing with a map", "text/.*", _TEXT, 3, tags=("map",)),
     Target(
         "Normalizing with a map",

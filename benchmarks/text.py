@@ -23,10 +23,18 @@ TF_TEXT = "TF Text"
 STRINGZILLA = "StringZilla"
 #: In "map" cases, our own call without a map: a baseline, not a peer.
 NO_MAP = "rx without map"
+#: In cases of one string, our own call on its paragraphs.
+AS_BATCH = "rx on a batch"
 
 FORMS = ("NFC", "NFD", "NFKC", "NFKD", "NFKC_CF")
 #: One language for each way that text can behave, where timing all would take too long.
 _FEW = ("english", "russian", "hindi", "japanese", "korean", "vietnamese")
+
+_ON_ONE_STRING: dict[str, Callable[[tf.Tensor], Any]] = {
+    "normalize": rx.normalize_utf8,
+    "fold with map": rx.case_fold_utf8_with_offsets_map,
+    "split": rx.split_with_offsets,
+}
 
 Candidates = dict[str, Job]
 
@@ -113,6 +121,20 @@ def _split(texts: list[bytes]) -> Candidates:
     }
 
 
+def _one_string(function: Callable[[tf.Tensor], Any], paragraphs: list[str]) -> Candidates:
+    texts = text_inputs.as_unit("paragraphs", paragraphs) * 4
+    return {
+        OURS: partial(function, tf.constant(b"\n".join(texts))),
+        AS_BATCH: partial(function, tf.constant(texts)),
+    }
+
+
+def _same_text(whole: Any, batch: Any) -> None:
+    if isinstance(batch, tuple):
+        whole, batch = whole[0], getattr(batch[0], "values", batch[0])
+    assert_close(*(tf.strings.reduce_join(each, separator="\n") for each in (whole, batch)))
+
+
 def next_batch(strings: tf.Tensor, step: Callable[[tf.Tensor], Any]) -> Job:
     """A job that takes the next element of a dataset which maps `step` over the same strings."""
     # Prefetching would let one candidate work during the other's turn.
@@ -178,6 +200,9 @@ def _text_cases(name: str, origin: str, paragraphs: list[str], forms: list[str])
         for interface in ("tf.function", "tf.data"):
             make = partial(_in_graph, interface, "NFKC")
             yield case("NFKC", "normalize", "paragraphs", make, interface)
+        for job, function in _ON_ONE_STRING.items():
+            candidates = partial(_one_string, function, paragraphs)
+            yield Case("text", job, f"{name} as one string", "eager", candidates, _same_text)
     if name in ("korean", "vietnamese"):
         yield case("NFD offsets", "lookup", "documents", partial(_look_up, "NFD"))
         shuffled = partial(_look_up, "NFD", shuffle=True)

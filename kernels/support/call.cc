@@ -59,17 +59,6 @@ class TaskQueue {
   std::exception_ptr error_;
 };
 
-// A large buffer is often fresh from the system, and faulting in its small pages would take several
-// times as long as filling them. This is only a hint, so failure is no matter.
-void PreferHugePages(const tf::Tensor& tensor) {
-  constexpr uintptr_t kPage = 2 << 20;
-  const std::string_view bytes = tensor.tensor_data();
-  if (bytes.size() < 2 * kPage) return;
-  const uintptr_t begin = reinterpret_cast<uintptr_t>(bytes.data());
-  const uintptr_t first = (begin + kPage - 1) & -kPage, end = (begin + bytes.size()) & -kPage;
-  madvise(reinterpret_cast<void*>(first), end - first, MADV_HUGEPAGE);
-}
-
 // Strings in plain bytes. TensorFlow's own buffer would first clear them all, on one thread.
 class StringBuffer final : public tf::TensorBuffer {
  public:
@@ -86,6 +75,14 @@ class StringBuffer final : public tf::TensorBuffer {
 };
 
 }  // namespace
+
+void PreferHugePages(std::string_view bytes) {
+  constexpr uintptr_t kPage = 2 << 20;
+  if (bytes.size() < 2 * kPage) return;
+  const uintptr_t begin = reinterpret_cast<uintptr_t>(bytes.data());
+  const uintptr_t first = (begin + kPage - 1) & -kPage, end = (begin + bytes.size()) & -kPage;
+  madvise(reinterpret_cast<void*>(first), end - first, MADV_HUGEPAGE);
+}
 
 tf::Tensor& Call::RawOutput(int index, absl::Span<const int64_t> dims) {
   if (op_->expected_output_dtype(index) != tf::DT_STRING) return Output(index, dims);
@@ -106,7 +103,7 @@ tf::Tensor& Call::Output(int index, absl::Span<const int64_t> dims) {
   Reserve(MultiplySizes(shape.num_elements(), element_bytes));
   tf::Tensor* output = nullptr;
   Check<OutOfMemory>(op_->allocate_output(index, shape, &output));
-  if (!on_gpu_ && tf::DataTypeCanUseMemcpy(dtype)) PreferHugePages(*output);
+  if (!on_gpu_ && tf::DataTypeCanUseMemcpy(dtype)) PreferHugePages(output->tensor_data());
   return *output;
 }
 
@@ -132,7 +129,7 @@ tf::Tensor Call::Bytes(int64_t bytes) {
   Reserve(bytes);
   tf::Tensor tensor;
   Check<OutOfMemory>(op_->allocate_temp(tf::DT_UINT8, {bytes}, &tensor));
-  if (!on_gpu_) PreferHugePages(tensor);
+  if (!on_gpu_) PreferHugePages(tensor.tensor_data());
   return tensor;
 }
 

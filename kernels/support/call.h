@@ -55,6 +55,10 @@ class Call final : public Context {
   std::vector<tf::Tensor> lasting_;
 };
 
+// A large buffer is often fresh from the system, and faulting in its small pages would take several
+// times as long as filling them. This is only a hint, so failure is no matter.
+void PreferHugePages(std::string_view bytes);
+
 // Calls body(first, size) in parallel, on blocks that cover `count` strings.
 template <class Body>
 void ForEachBlock(Call& call, int64_t count, const Body& body) {

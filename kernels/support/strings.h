@@ -37,25 +37,32 @@ inline void Assign(tf::tstring& string, std::string_view text, size_t readable) 
   }
 }
 
-// Unlike tstring's assignment, it never leaves a view, which could outlive what it points into.
-inline void Copy(tf::tstring& string, const tf::tstring& source) {
-  if (source.type() == tf::tstring::SMALL) {
-    string = source;
-  } else {
-    string.assign(source.data(), source.size());
+// Returns the end of the copy. It may write kInlineBytes, however short the string is.
+inline char* AppendTo(char* out, const tf::tstring& string) {
+  if (string.type() == tf::tstring::SMALL) {
+    const TF_TString_Small& small = reinterpret_cast<const TF_TString&>(string).u.smll;
+    const size_t size = small.size >> 2;
+    std::memcpy(out, small.str, kInlineBytes);
+    return out + size;
   }
+  const std::string_view text = View(string);
+  return out + text.copy(out, text.size());
 }
 
 // Divides strings into ranges of about equal bytes, for threads to claim. Little work makes one.
 class Ranges {
  public:
   Ranges(const Context& context, const tf::tstring* strings, int64_t count) {
-    // Weighing very many short strings would cost a good part of the work, so those are counted.
-    constexpr int64_t kTaskBytes = 16 << 10, kTasksPerThread = 8, kMostWeighed = 1 << 14;
+    constexpr int64_t kTaskBytes = 16 << 10, kTasksPerThread = 8, kMostWeighed = 512;
     const int64_t most = kTasksPerThread * context.Threads();
     const auto weight = [=](int64_t i) -> int64_t { return sizeof(*strings) + strings[i].size(); };
     if (context.Threads() > 1 && count > kMostWeighed) {
-      for (int64_t range = 1; range < most; ++range) cuts_.push_back(count / most * range);
+      // Weighing many short strings would cost a good part of the work, so a sample stands in.
+      constexpr int64_t kSamples = 128;
+      int64_t sampled = 0;
+      for (int64_t i = 0; i < kSamples; ++i) sampled += weight(count * i / kSamples);
+      const int64_t tasks = std::min(most, sampled / kSamples * count / kTaskBytes);
+      for (int64_t range = 1; range < tasks; ++range) cuts_.push_back(count / tasks * range);
     } else if (context.Threads() > 1) {
       int64_t left = 0;
       for (int64_t i = 0; i < count; ++i) left += weight(i);

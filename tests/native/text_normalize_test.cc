@@ -13,10 +13,13 @@
 #include <utility>
 #include <vector>
 
+#include "kernels/core/text/joined_strings.h"
 #include "kernels/core/text/normalize.h"
+#include "kernels/core/text/normalize_parts.h"
 #include "kernels/core/text/offset_map.h"
 #include "kernels/core/text/split.h"
 #include "kernels/core/text/utf8.h"
+#include "tests/native/host_context.h"
 #include "tests/native/text_expect.h"
 
 namespace ragged_ext::text {
@@ -57,6 +60,8 @@ struct Reference {
     }
     return result;
   }
+
+  const Form& form() const { return Form::Get(name, strip_accents, casing); }
 
   std::string name;
   const Normalizer2* normalizer;
@@ -139,6 +144,7 @@ class Alphabet {
                                                      " ",
                                                      "A",
                                                      "e",
+                                                     "\x1F",
                                                      "I",
                                                      "J",
                                                      "Σ",
@@ -228,8 +234,7 @@ void CheckText(const Reference& reference, const std::string& text, bool with_of
   const std::string expected = reference.Normalize(text, &edits);
   std::string map;
   for (const Isa isa : SupportedIsas()) {
-    Normalizer normalizer(Form::Get(reference.name, reference.strip_accents, reference.casing),
-                          isa);
+    Normalizer normalizer(reference.form(), isa);
     const std::string what =
         reference.name + (reference.strip_accents ? " stripped, " : ", ") +
         Join("casing ", static_cast<int>(reference.casing), ", ", IsaName(isa));
@@ -248,6 +253,52 @@ void CheckText(const Reference& reference, const std::string& text, bool with_of
     Expect(normalizer.map() == map, what + ", gives the same map", text);
   }
   if (with_offsets && expected != text) CheckOffsets(reference, text, expected, edits, map);
+}
+
+void CheckJoined(const Reference& reference, const std::vector<std::string>& texts) {
+  std::string all;
+  for (const std::string& text : texts) all += text;
+  if (all.size() > JoinedStrings::kMostBytes) return;
+  const auto append = [&](int i, char* out) { return out + texts[i].copy(out, texts[i].size()); };
+  for (const Isa isa : SupportedIsas()) {
+    Normalizer normalizer(reference.form(), isa);
+    JoinedStrings joined(isa);
+    std::string_view result = joined.Join(texts.size(), append);
+    if (normalizer.RunPadded(result)) result = normalizer.output();
+    const bool is_split = joined.Split(ExactBytes(result), texts.size());
+    Expect(is_split == (all.find(JoinedStrings::kSeparator) == all.npos), "splits again", all);
+    const uint32_t* const starts = joined.starts();
+    for (size_t i = 0; is_split && i < texts.size(); ++i) {
+      Expect(
+          result.substr(starts[i], starts[i + 1] - starts[i] - 1) == reference.Normalize(texts[i]),
+          reference.name + " keeps joined strings apart", texts[i]);
+    }
+  }
+}
+
+void CheckParts(const Reference& reference, const std::vector<std::string>& texts,
+                size_t part_bytes, int threads) {
+  const Form& form = reference.form();
+  const std::vector<ExactBytes> exact(texts.begin(), texts.end());
+  testing::HostDevice device(CpuTarget(), threads);
+  Parts parts(part_bytes);
+  device.ParallelFor(texts.size(), [&](int64_t row) {
+    parts.Add(row, exact[row], [&](UChar32 c) { return form.CanCutBefore(c); });
+  });
+  NormalizedParts normalized(device, form, parts, true, [](size_t) {});
+  std::vector<std::string> outputs(texts.size());
+  for (NormalizedParts::Text& text : normalized.texts()) {
+    text.target = outputs[text.row].assign(text.size, '?').data();
+  }
+  normalized.Write();
+  Normalizer whole(form);
+  for (const NormalizedParts::Text& text : normalized.texts()) {
+    const std::string& source = texts[text.row];
+    Expect(outputs[text.row] == reference.Normalize(source), reference.name + " in parts", source);
+    Expect(text.changed == whole.Run<true>(source), "parts say whether they changed", source);
+    Expect(!text.changed || normalized.Map(text) == whole.map(), "parts give one map", source);
+  }
+  device.Release();
 }
 
 void CheckSplit(const std::string& text) {
@@ -307,18 +358,11 @@ void CheckEachCodePoint(const std::vector<Reference>& references) {
   }
 }
 
-// Folding turns U+0345 into a letter, so there the result depends on when marks are sorted.
-void CheckLowercasing(const Reference& reference, const std::string& text) {
-  const bool has_iota = Apply(*reference.decomposer, text).find("\u0345") != text.npos;
-  if (reference.name != "NFKC_CF" || !has_iota) CheckText(reference, text, true);
-}
-
 // With the marks that some languages' rules look for, and many hits of one byte.
 std::string EachCapital() {
   std::string text(3 * kChunkBytes, 'I');
   for (UChar32 c = 0; c < 0x20000; ++c) {
-    const bool has_iota = c >= 0x1F80 && c <= 0x1FFF;
-    if (has_iota || !(u_isUUppercase(c) || u_istitle(c))) continue;
+    if (!(u_isUUppercase(c) || u_istitle(c))) continue;
     text += Utf8(c) + " " + Utf8(c) + "\u0307" + Utf8(c) + "\u0323\u0301";
   }
   return text;
@@ -350,7 +394,11 @@ int main() {
     const std::string text = alphabet.Text(random);
     for (const Reference& reference : references) CheckText(reference, text, true);
     CheckSplit(text);
-    CheckLowercasing(random.Pick(lowercasing), text);
+    CheckText(random.Pick(lowercasing), text, true);
+    const Reference any = random.Pick(round % 2 ? references : lowercasing);
+    const std::vector<std::string> texts = {text, alphabet.Text(random), "", alphabet.Text(random)};
+    CheckJoined(any, texts);
+    CheckParts(any, texts, 1 + random.Below(40), round % 16 ? 1 : 3);
   }
-  for (const Reference& reference : lowercasing) CheckLowercasing(reference, EachCapital());
+  for (const Reference& reference : lowercasing) CheckText(reference, EachCapital(), true);
 }

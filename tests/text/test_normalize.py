@@ -1,4 +1,5 @@
 import os
+import random
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -118,6 +119,34 @@ def test_one_change_anywhere_in_a_large_batch(changed):
     # Inside a graph, the kernel gets an input that it may write over.
     in_place = tf.function(lambda x: rx.normalize_utf8(tf.strings.join([x, ""])), autograph=False)
     assert decoded(in_place(strings)) == expected
+
+
+@pytest.mark.parametrize("options", [{}, {"lowercase": True, "strip_accents": True}])
+def test_words_paragraphs_and_long_strings_in_one_batch(options):
+    rng = random.Random(0)
+    pieces = [*reference.PIECES, *"ab " * 20]
+    sizes = [*[3] * 400, 60_000, *[100] * 40, 2000, *[8] * 200, 80_000]
+    source = ["".join(rng.choices(pieces, k=rng.randint(size // 2, size))) for size in sizes]
+    source += ["x" * 100_000, "ﬁ\x1fﬁ", "a", "é" * 50_000 + "ﬁ"]
+
+    def normalize(strings):
+        return rx.normalize_utf8(strings, **options)
+
+    expected = [reference.normalize(text, "NFKC", **options) for text in source]
+    in_place = tf.function(lambda x: normalize(tf.strings.join([x, ""])), autograph=False)
+    for function in (normalize, in_place):
+        assert decoded(function(tf.constant(source))) == expected
+    output, maps = rx.normalize_utf8_with_offsets_map(source, **options)
+    assert decoded(output) == expected
+    ends = rx.find_source_offsets(maps, tf.strings.length(output) + 1)
+    np.testing.assert_array_equal(ends, tf.strings.length(source))
+
+
+def test_strings_outlive_the_result_that_they_were_taken_from():
+    source = [f"Ａ{index:040}" for index in range(1000)]
+    folded = tf.data.Dataset.from_tensor_slices(source).batch(100).map(rx.case_fold_utf8)
+    (kept,) = folded.unbatch().shard(7, 0).batch(1000)
+    assert decoded(kept) == [f"a{index:040}" for index in range(0, 1000, 7)]
 
 
 def test_every_way_to_run(run):

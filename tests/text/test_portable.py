@@ -82,6 +82,7 @@ CASING = [*"ΣΣΣΑσ'.\u00ad\u0345ᵃIIJĮÌİ\u0307\u0307\u0301\u0323\u0328\u
         ("NFD", {"strip_accents": True}),
         ("NFKC_CF", {"strip_accents": True}),
         ("NFC", {"lowercase": True}),
+        ("NFKC_CF", {"lowercase": True}),
         ("NFKD", {"lowercase": True, "strip_accents": True}),
         ("NFKC", {"lowercase": True, "locale": "tr"}),
         ("NFC", {"lowercase": True, "locale": "lt"}),

@@ -1,3 +1,4 @@
+import random
 import re
 
 import pytest
@@ -13,6 +14,15 @@ from tests.text.reference import batches, to_list
 
 @given(batches(reference.byte_strings))
 def test_equals_python(strings):
+    rows = zip(*to_list(rx.split_with_offsets(strings)), strict=True)
+    assert [list(zip(*row, strict=True)) for row in rows] == list(map(reference.split, strings))
+
+
+def test_long_strings_among_short_ones():
+    pieces = [*map(str.encode, reference.WHITE_SPACE), b"\xe2\x80", b"\x80", b"a", b"b" * 300]
+    rng = random.Random(0)
+    strings = [b"".join(rng.choices(pieces, k=size)) for size in (3, 7000, 0, 6000, 5)]
+    strings += [b"a" * 70_000, b" " * 70_000]
     rows = zip(*to_list(rx.split_with_offsets(strings)), strict=True)
     assert [list(zip(*row, strict=True)) for row in rows] == list(map(reference.split, strings))
 

@@ -90,7 +90,9 @@ Form::Form(const Normalizer2* normalizer, bool composes, const Normalizer2* stri
       composes_(composes),
       stripper_(stripper),
       casing_(casing),
-      before_lowering_(before_lowering) {
+      before_lowering_(before_lowering),
+      lowers_and_folds_(casing != Casing::kKeep &&
+                        normalizer == Load(Normalizer2::getNFKCCasefoldInstance)) {
   common_ = MakeTable(0, Roles::kLimit);
   AssignRoles();
 }
@@ -116,6 +118,7 @@ Form::Table Form::MakeTable(UChar32 first, int count) const {
 
 bool Form::IsInert(UChar32 c) const {
   if (stripper_ != nullptr && (IsAccent(c) || !stripper_->isInert(c))) return false;
+  if (lowers_and_folds_ && (*before_lowering_)[c].flags != 0) return false;
   return normalizer_->isInert(c) && (casing_ == Casing::kKeep || u_tolower(c) == c);
 }
 
@@ -141,6 +144,14 @@ bool Form::IsFinalSigma(std::string_view text, size_t begin, size_t end) const {
     return false;
   };
   return meets_cased(begin, false) && !meets_cased(end, true);
+}
+
+bool Form::CanCutBefore(UChar32 c) const {
+  if ((*this)[c].Is(Character::kJoins)) return false;
+  // A sigma must find there what it finds at the end of a text.
+  return casing_ == Casing::kKeep ||
+         !((*before_lowering_)[c].Is(Character::kDecomposes) ||
+           u_hasBinaryProperty(c, UCHAR_CASE_IGNORABLE) || u_hasBinaryProperty(c, UCHAR_CASED));
 }
 
 Unit Form::MakeUnit(UChar32 c) const {
@@ -190,6 +201,9 @@ Character Form::Describe(UChar32 c, std::vector<Unit>& units, Segment& segment) 
     for (size_t at = 0; at < result.size();) last = Next(result, at);
     flag_if(!normalizer_->hasBoundaryBefore(units[first].code_point), Character::kJoins);
     flag_if(!normalizer_->hasBoundaryAfter(last), Character::kOpen);
+    if (lowers_and_folds_) {
+      character.flags |= (*before_lowering_)[c].flags & (Character::kJoins | Character::kOpen);
+    }
   } else {
     // ICU's segments, so that offset maps agree with its edits. Nothing sorts before class 1.
     flag_if(!normalizer_->hasBoundaryBefore(c), Character::kJoins);

@@ -67,6 +67,9 @@ class Form {
 
   Casing casing() const { return casing_; }
 
+  // Folding makes a letter of the mark U+0345, so marks are then put in order before that.
+  bool lowers_and_folds() const { return lowers_and_folds_; }
+
   // Null for a form that only decomposes.
   const icu::Normalizer2* composer() const { return composes_ ? normalizer_ : nullptr; }
 
@@ -113,6 +116,9 @@ class Form {
   // Whether the sigma from `begin` to `end` of the text ends a word, and is not all of it.
   bool IsFinalSigma(std::string_view text, size_t begin, size_t end) const;
 
+  // Whether the text before this character, and the text from it on, normalize by themselves.
+  bool CanCutBefore(UChar32 c) const;
+
  private:
   static constexpr int kPlaneSize = 0x10000, kPlanes = 17;
   static constexpr int kSlotBits = 13;  // Unicode has about a thousand pairs.
@@ -152,6 +158,7 @@ class Form {
   const icu::Normalizer2* stripper_;  // Decomposes before accents are dropped, or is null.
   Casing casing_;
   const Form* before_lowering_;
+  bool lowers_and_folds_;
   Table common_;
   Roles roles_;
   std::bitset<0x10000> may_join_;

@@ -14,8 +14,6 @@ namespace {
 
 // A copy of this fixed size needs no call, and no branch on the real size.
 constexpr size_t kShortCopy = 32;
-// The zeros after the working copy of the source, which spare the loops their bounds checks.
-constexpr size_t kPadding = 64;
 
 // May read and write up to 15 bytes past the end.
 void LowerAscii(char* text, size_t size) {
@@ -111,14 +109,15 @@ template <bool kWithMap>
 bool Normalizer::Rewrite(std::string_view text, size_t readable, Hits found) {
   CheckStringBytes(text.size(), "a string");
   cursor_ = {text.data(), output_buffer_.data(), map_buffer_.data() + sizeof(MapHeader)};
-  std::string_view source = text;
-  bool has_capitals = false;
+  source_ = text;
+  settled_ = text.data();
+  bool padded = readable == kAlreadyPadded, has_capitals = false;
   for (size_t chunk = 0; chunk < text.size(); chunk += kChunkBytes) {
     if (chunk > 0) found = scanner_.Scan(text, chunk);
     has_capitals |= found.ascii != 0;
     if (DependsOnMarks(form_.casing())) found.wide |= MarkSpecialCapitals(text, chunk);
     const bool is_word = text.size() <= kWordBytes && readable >= kWordBytes;
-    if (source.data() == text.data() && (found.wide != 0 || is_word)) {
+    if (!padded && (found.wide != 0 || is_word)) {
       char* const copy = source_buffer_.Room(source_buffer_.data(), text.size() + kPadding);
       if (is_word) {
         std::memcpy(copy, text.data(), kWordBytes);
@@ -126,15 +125,16 @@ bool Normalizer::Rewrite(std::string_view text, size_t readable, Hits found) {
         std::memcpy(copy, text.data(), text.size());
       }
       std::memset(copy + text.size(), 0, kPadding);
-      source_ = source = {copy, text.size()};
+      source_ = {copy, text.size()};
+      padded = true;
       cursor_.copied = settled_ = copy;
     }
     if (found.wide == 0) continue;
     const size_t blocks = BlocksInChunk(text, chunk);
-    chunk_end_ = source.data() + chunk + blocks * kBlockBytes;
-    RewriteChunk<kWithMap>(source.data() + chunk, blocks);
+    chunk_end_ = source_.data() + chunk + blocks * kBlockBytes;
+    RewriteChunk<kWithMap>(source_.data() + chunk, blocks);
   }
-  return Finish<kWithMap>(source, source.data() != text.data(), has_capitals);
+  return Finish<kWithMap>(source_, padded, has_capitals);
 }
 
 // Some languages lower I and J in their own way, so those become hits like any wide character.
@@ -264,7 +264,9 @@ Normalizer::Piece Normalizer::Resolve(const char* hit) {
     // In a form that only decomposes, a mark of class 1 ends nothing: it sorts before the others.
     if (ends_syllable || (!part.Is(Character::kOpen) && (is_first || composes))) break;
   }
-  if (DependsOnMarks(form_.casing()) && !has_final_sigma) LowerWithMarks(begin, end);
+  if (form_.lowers_and_folds() || (DependsOnMarks(form_.casing()) && !has_final_sigma)) {
+    LowerWithMarks(begin, end);
+  }
   const std::string_view result = segment_.Finish(form_.composer());
   return {begin, end, result == std::string_view(begin, end - begin) ? std::string_view() : result};
 }
@@ -288,7 +290,7 @@ template <bool kWithMap>
     char* const end = map_buffer_.Room(cursor_.map, sizeof(kMapEnd));
     map_ = FinishMap(text.size(), map_buffer_.data(), end);
   }
-  const size_t kept = text.data() + text.size() - cursor_.copied;
+  const size_t kept = kept_at_end_ = text.data() + text.size() - cursor_.copied;
   const size_t size = cursor_.output - output_buffer_.data() + kept;
   CheckStringBytes(size, "a normalized string");
   char* const rest = output_buffer_.Room(cursor_.output, kept + kPadding);

@@ -41,12 +41,24 @@ class Normalizer {
     return Rewrite<kWithMap>(text, readable, found);
   }
 
+  // The zeros after the working copy of the source, which spare the loops their bounds checks.
+  static constexpr size_t kPadding = 64;
+
+  // As Run without a map, for text that has those zeros after it and so needs no copy.
+  bool RunPadded(std::string_view text) {
+    return Rewrite<false>(text, kAlreadyPadded, scanner_.Scan(text, 0));
+  }
+
   // The last run's result, if the text changed.
   std::string_view output() const { return output_; }
   // The last run's offset map, if it was asked for and the text changed.
   std::string_view map() const { return map_; }
+  // The source's bytes after that map's last edit.
+  size_t kept_at_end() const { return kept_at_end_; }
 
  private:
+  static constexpr size_t kAlreadyPadded = SIZE_MAX;
+
   // A piece of the source that no other character can affect.
   struct Piece {
     const char *begin, *end;
@@ -68,6 +80,7 @@ class Normalizer {
 
   const Form& form_;
   std::string_view source_, output_, map_;
+  size_t kept_at_end_ = 0;
   Cursor cursor_ = {};
   const char* settled_ = nullptr;    // The end of the last segment that stayed as it was.
   const char* chunk_end_ = nullptr;  // There is room for short replacements up to here.

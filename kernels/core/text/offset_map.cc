@@ -1,5 +1,6 @@
 #include "kernels/core/text/offset_map.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 
@@ -42,6 +43,19 @@ char* WriteEdit(size_t kept, size_t removed, size_t added, char* out) {
   if (kept < 256 && removed < 16 && added < 16) return WriteShortEdit(kept, removed, added, out);
   out[0] = out[1] = 0;
   return Store(added, Store(removed, Store(kept, out + 2)));
+}
+
+char* CopyEdits(std::string_view map, size_t kept, char* out) {
+  const char* edit = map.data() + kHeaderBytes;
+  if (const uint32_t word = Load<uint16_t>(edit); word != 0) {
+    out = WriteEdit(kept + (word >> 8), word >> 4 & 15, word & 15, out);
+    edit += 2;
+  } else {
+    out = WriteEdit(kept + Load<uint32_t>(edit + 2), Load<uint32_t>(edit + 6),
+                    Load<uint32_t>(edit + 10), out);
+    edit += kLongEditBytes;
+  }
+  return std::copy(edit, &map.back(), out);
 }
 
 std::string_view FinishMap(size_t source_bytes, char* map, char* end) {

@@ -40,6 +40,9 @@ inline char* WriteShortEdit(size_t kept, size_t removed, size_t added, char* out
   return out + 2;
 }
 
+// Writes the edits of a map that has some, after `kept` more unchanged bytes.
+char* CopyEdits(std::string_view map, size_t kept, char* out);
+
 // Writes the header before the edits, and the last byte at `end`. Returns the map.
 std::string_view FinishMap(size_t source_bytes, char* map, char* end);
 

@@ -1,6 +1,7 @@
 #include "kernels/core/text/scanner.h"
 
 #include <algorithm>
+#include <utility>
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -261,10 +262,10 @@ struct LastBlock {
 // `carry` tells whether the last block ended in a character that is not inert.
 template <class Block>
 RX_AVX512 [[gnu::always_inline]] inline uint64_t LookUpPages(ScanState& state, Block block,
-                                                             __m512i first, __mmask64 leads,
+                                                             __mmask64 leads,
                                                              unsigned char& carry) {
   const Roles& roles = state.roles;
-  const __m512i second = block.Load(1), third = block.Load(2);
+  const __m512i first = block.Load(0), second = block.Load(1), third = block.Load(2);
   const __mmask64 three = _mm512_cmpge_epu8_mask(first, Splat<0xE0>());
   const __mmask64 four = _mm512_cmpge_epu8_mask(first, Splat<0xF0>());
 
@@ -297,18 +298,19 @@ RX_AVX512 [[gnu::always_inline]] inline uint64_t LookUpPages(ScanState& state, B
         mixed = _kandn_mask64(same, mixed);
       };
   // Guessing the pages takes them out of the chain of dependent instructions.
-  look_up(state.recent_pages[0]);
-  look_up(state.recent_pages[1]);
+  for (const uint8_t number : state.recent_pages) look_up(number);
   while (__builtin_expect(mixed != 0, false)) {
+    state.recent_pages[2] = state.recent_pages[1];
     state.recent_pages[1] = state.recent_pages[0];
     state.recent_pages[0] = _mm512_cvtsi512_si32(_mm512_maskz_compress_epi8(mixed, page));
     look_up(state.recent_pages[0]);
   }
 
   const __m512i low_bit = _mm512_shuffle_epi8(Repeat<0x40100401>(), bottom & Splat<3>());
-  const uint64_t low = _mm512_mask_test_epi8_mask(leads, packed, low_bit);
-  const uint64_t high =
-      _mm512_mask_test_epi8_mask(leads, packed, _mm512_add_epi8(low_bit, low_bit));
+  uint64_t low = _mm512_mask_test_epi8_mask(leads, packed, low_bit);
+  uint64_t high = _mm512_mask_test_epi8_mask(leads, packed, _mm512_add_epi8(low_bit, low_bit));
+  // GCC would otherwise move these between mask and general registers several times.
+  asm("" : "+r"(low), "+r"(high));
   // Adding a lead's bit to itself carries through its trail bytes, into the next character.
   const uint64_t trails = _mm512_cmplt_epi8_mask(first, Splat<0xC0>());
   unsigned long long follows;
@@ -316,46 +318,54 @@ RX_AVX512 [[gnu::always_inline]] inline uint64_t LookUpPages(ScanState& state, B
   return high & (low | follows);
 }
 
-template <class Block>
-RX_AVX512 [[gnu::always_inline]] inline Hits ScanBlock(ScanState& state, Block block,
-                                                       unsigned char& carry) {
-  const Roles& roles = state.roles;
-  const __m512i bytes = block.Load(0);
+// The bytes in Roles::ascii and Roles::leads.
+RX_AVX512 [[gnu::always_inline]] inline Hits Members(const Roles& roles, __m512i bytes) {
   const __m512i bit = _mm512_shuffle_epi8(_mm512_set1_epi64(kBitOfNibble),
                                           _mm512_srli_epi16(bytes, 4) & Splat<7>());
   const __m512i ascii_rows =
       _mm512_shuffle_epi8(_mm512_maskz_broadcast_i32x4(0xFFFF, LoadSet(roles.ascii)), bytes);
   const __m512i lead_rows = _mm512_shuffle_epi8(
       _mm512_maskz_broadcast_i32x4(0xFFFF, LoadSet(roles.leads)), bytes ^ Splat<0x80>());
-  const __mmask64 leads = _mm512_test_epi8_mask(lead_rows, bit);
-  const uint64_t ascii = _mm512_test_epi8_mask(ascii_rows, bit);
-  if (leads != 0) return {ascii, LookUpPages(state, block, bytes, leads, carry)};
-  carry = 0;
-  return {ascii, 0};
+  return {_mm512_test_epi8_mask(ascii_rows, bit), _mm512_test_epi8_mask(lead_rows, bit)};
 }
 
+// Takes two passes, since in most text a branch on whether a block has leads is mispredicted.
 RX_AVX512 [[gnu::noinline]] Hits ScanBlocks(ScanState& state, std::string_view text, size_t begin) {
+  const Roles& roles = state.roles;
+  const char* const bytes = text.data() + begin;
+  const size_t size = text.size() - begin, last = BlocksInChunk(text, begin) - 1;
+  const auto block_at = [&](size_t i) {
+    return LastBlock{bytes + i * kBlockBytes, std::min(size - i * kBlockBytes, 2 * kBlockBytes)};
+  };
+  Hits any = state.blocks[last] = Members(roles, block_at(last).Load(0));
+  uint64_t with_leads = std::exchange(any.wide, 0) != 0;
+  for (size_t i = last; i-- > 0;) {
+    const Hits members = Members(roles, InnerBlock{bytes + i * kBlockBytes}.Load(0));
+    state.blocks[i] = members;
+    any.ascii |= members.ascii;
+    with_leads = 2 * with_leads + (members.wide != 0);
+  }
+
   unsigned char carry = begin != 0;
-  Hits any = {};
-  const char* bytes = text.data() + begin;
-  size_t left = text.size() - begin;
-  for (Hits *found = state.blocks, *end = found + BlocksInChunk(text, begin); found != end;
-       ++found) {
-    const Hits hits = left >= kBlockBytes + 3 ? ScanBlock(state, InnerBlock{bytes}, carry)
-                                              : ScanBlock(state, LastBlock{bytes, left}, carry);
-    *found = hits;
-    any = {any.ascii | hits.ascii, any.wide | hits.wide};
-    const size_t step = std::min(left, kBlockBytes);
-    bytes += step;
-    left -= step;
+  for (size_t next = 0; with_leads != 0; with_leads &= with_leads - 1) {
+    const size_t i = __builtin_ctzll(with_leads);
+    carry &= i == std::exchange(next, i + 1);
+    const LastBlock block = block_at(i);
+    uint64_t& wide = state.blocks[i].wide;
+    wide = block.left >= kBlockBytes + 3 ? LookUpPages(state, InnerBlock{block.bytes}, wide, carry)
+                                         : LookUpPages(state, block, wide, carry);
+    any.wide |= wide;
   }
   return any;
 }
 
 RX_AVX512 Hits ScanAvx512(ScanState& state, std::string_view text, size_t begin) {
   if (text.size() > kBlockBytes) return ScanBlocks(state, text, begin);
+  const LastBlock block = {text.data(), text.size()};
+  Hits hits = Members(state.roles, block.Load(0));
   unsigned char carry = 0;
-  return state.blocks[0] = ScanBlock(state, LastBlock{text.data(), text.size()}, carry);
+  if (hits.wide != 0) hits.wide = LookUpPages(state, block, hits.wide, carry);
+  return state.blocks[0] = hits;
 }
 
 #endif

@@ -60,8 +60,8 @@ struct ScanState {
   explicit ScanState(const Roles& roles) : roles(roles) {}
 
   const Roles& roles;
-  // Two pages that the text used lately. They affect only the speed.
-  uint8_t recent_pages[2] = {};
+  // Pages that the text used lately. They affect only the speed.
+  uint8_t recent_pages[3] = {};
   Hits blocks[kChunkBlocks];
 };
 

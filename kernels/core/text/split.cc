@@ -25,6 +25,8 @@ const Roles& WhitespaceRoles() {
 
 WhitespaceSplitter::WhitespaceSplitter(Isa isa) : scanner_(WhitespaceRoles(), isa) {}
 
+bool WhitespaceSplitter::CanCutBefore(int32_t code_point) { return u_isUWhiteSpace(code_point); }
+
 // Calls visit(offset, starts, ends) with a bit for each byte at which a token starts or ends.
 template <class Visit>
 [[gnu::always_inline]] inline void WhitespaceSplitter::ForEachBlock(std::string_view text,
@@ -61,8 +63,10 @@ int64_t WhitespaceSplitter::Count(std::string_view text) {
   return count;
 }
 
-void WhitespaceSplitter::Find(std::string_view text, int64_t* starts, int64_t* ends) {
+void WhitespaceSplitter::Find(std::string_view text, int64_t* starts, int64_t* ends,
+                              size_t origin) {
   ForEachBlock(text, [&](size_t offset, uint64_t start_bits, uint64_t end_bits) {
+    offset += origin;
     // A block has as many of one as of the other, but for one token at either edge.
     for (; start_bits != 0 && end_bits != 0;
          start_bits &= start_bits - 1, end_bits &= end_bits - 1) {

@@ -23,10 +23,12 @@ class WhitespaceSplitter {
  public:
   explicit WhitespaceSplitter(Isa isa = ActiveIsa());
 
+  static bool CanCutBefore(int32_t code_point);
+
   int64_t Count(std::string_view text);
 
-  // Writes the byte offsets of Count(text) tokens.
-  void Find(std::string_view text, int64_t* starts, int64_t* ends);
+  // Writes the byte offsets of Count(text) tokens, with the text's first byte at `origin`.
+  void Find(std::string_view text, int64_t* starts, int64_t* ends, size_t origin = 0);
 
  private:
   template <class Visit>
