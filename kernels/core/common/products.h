@@ -9,6 +9,14 @@
 #include "kernels/core/common/numbers.h"
 #include "kernels/core/target.h"
 
+#if defined(__CUDA_ARCH__)
+#define RX_UNROLL_BY(count) RX_PRAGMA(unroll count)
+#elif RX_GPU
+#define RX_UNROLL_BY(count)
+#else
+#define RX_UNROLL_BY(count) RX_PRAGMA(GCC unroll count)
+#endif
+
 #if RX_GPU
 #define RX_INLINE RX_HD inline
 #else
@@ -68,9 +76,11 @@ RX_INLINE void ForEachTile(const Team& team, int64_t width, const Visit& visit) 
   constexpr int N = kLanes<W>;
   const int64_t step = team.size * N, own = team.rank * N;
   int64_t at = 0;
-  for (; width - at >= 8 * step; at += 8 * step) visit(ColumnTile<W, 8, true>{at + own, step, N});
-  if (width - at >= 4 * step) visit(ColumnTile<W, 4, true>{at + own, step, N}), at += 4 * step;
-  if (width - at >= 2 * step) visit(ColumnTile<W, 2, true>{at + own, step, N}), at += 2 * step;
+  if constexpr (!RX_GPU) {
+    for (; width - at >= 8 * step; at += 8 * step) visit(ColumnTile<W, 8, true>{at + own, step, N});
+    if (width - at >= 4 * step) visit(ColumnTile<W, 4, true>{at + own, step, N}), at += 4 * step;
+  }
+  for (; width - at >= 2 * step; at += 2 * step) visit(ColumnTile<W, 2, true>{at + own, step, N});
   if (width - at >= step) visit(ColumnTile<W, 1, true>{at + own, step, N}), at += step;
   if (at < width) visit(ColumnTile<W, 1, false>{at + own, step, Min<int64_t>(N, width - at - own)});
 }
@@ -132,7 +142,7 @@ RX_HD void DotPairs(const Team& team, Pairs<T> pairs, int64_t count, int64_t wid
     ReadAhead ahead = shared_ahead;
     for (int64_t i = 0; i < count; i += K) {
       Vec<W, N> lanes[K];
-#pragma GCC unroll 8
+      RX_UNROLL_BY(8)
       for (int k = 0; k < K; ++k) {
         lanes[k] = DotLanes<steps>(team, pairs.item, pairs.vectors + pairs.head * width, width);
         if (i + k + 1 < count) pairs.Next();
@@ -216,6 +226,8 @@ RX_HD void ScaleVectors(const Team& team, Strided<T> out, int64_t count, int64_t
     constexpr int K = decltype(tile)::kVectors, N = kLanes<W>;
     for (int64_t i = 0; i < count; ++i) {
       Vec<W, N> sums[K] = {};
+      // Unrolled, it needs more registers than a GPU thread has.
+      RX_UNROLL_BY(1)
       for (int64_t head = first; head < end; ++head) {
         const auto add = [&](const auto& term) {
           const W weight = Load<1>(term.weights[i] + head * term.head_stride);
