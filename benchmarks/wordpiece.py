@@ -47,9 +47,7 @@ class _Model:
         )
 
     def load_tokie(self) -> Callable[[list[str]], Any]:
-        # Its type stubs lack this method.
-        loaded: Any = tokie.Tokenizer.from_json(str(self.folder / "tokenizer.json"))
-        return partial(loaded.encode_batch_flat, add_special_tokens=False)
+        return tokie.Tokenizer.open(str(self.folder / "tokenizer.json")).batch
 
     @cached_property
     def on_lists(self) -> dict[str, Callable[[list[str]], Any]]:

@@ -1,12 +1,16 @@
 """Plain Python definitions of the text functions, and the text to try them on."""
 
+import ctypes
+import functools
 import re
 import unicodedata
+from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
 from hypothesis import strategies as st
 
+import tensorflow_ragged_ext as rx
 from benchmarks import text_inputs
 
 STANDARD_FORMS = ["NFC", "NFD", "NFKC", "NFKD"]
@@ -30,6 +34,17 @@ texts = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
 byte_strings = st.lists(
     st.sampled_from([piece.encode() for piece in PIECES] + _ILL_FORMED * 2), max_size=12
 ).map(b"".join)
+
+
+@functools.cache
+def unknown_to_icu():
+    """The characters that the linked ICU has not assigned, unless it is as new as any reference."""
+    if int(rx.UNICODE_VERSION.split(".")[0]) >= 17:
+        return frozenset()
+    loaded = re.search(r"/\S*libicuuc\S*\.so\.(\d+)\S*", Path("/proc/self/maps").read_text())
+    category = getattr(ctypes.CDLL(loaded[0]), f"u_charType_{loaded[1]}")
+    category.restype = ctypes.c_int8
+    return frozenset(chr(code) for code in range(0x110000) if category(code) == 0)
 
 
 def batches(elements):

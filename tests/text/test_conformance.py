@@ -1,17 +1,12 @@
 """The Unicode Consortium's own test files."""
 
-import ctypes
-import re
-from pathlib import Path
-
 import pytest
 import tensorflow as tf
 import tensorflow_text
 
 import tensorflow_ragged_ext as rx
-from tests.text.reference import STANDARD_FORMS, decoded, every_offset, to_list
+from tests.text.reference import STANDARD_FORMS, decoded, every_offset, to_list, unknown_to_icu
 
-FILES_VERSION = 17
 CHARACTERS = [chr(code) for code in range(0x110000) if not 0xD800 <= code < 0xE000]
 
 
@@ -23,19 +18,9 @@ def unicode_dir(data_dir):
 
 
 @pytest.fixture(scope="module")
-def unknown():
-    """The characters that the linked ICU has not assigned, if it is older than the files."""
-    if int(rx.UNICODE_VERSION.split(".")[0]) >= FILES_VERSION:
-        return frozenset()
-    loaded = re.search(r"/\S*libicuuc\S*\.so\.(\d+)\S*", Path("/proc/self/maps").read_text())
-    category = getattr(ctypes.CDLL(loaded[0]), f"u_charType_{loaded[1]}")
-    category.restype = ctypes.c_int8
-    return frozenset(c for c in CHARACTERS if category(ord(c)) == 0)
-
-
-@pytest.fixture(scope="module")
-def columns(unicode_dir, unknown):
+def columns(unicode_dir):
     """The source, NFC, NFD, NFKC and NFKD columns of NormalizationTest.txt."""
+    unknown = unknown_to_icu()
     rows = [list(map(parse, row[:5])) for row in fields(unicode_dir / "NormalizationTest.txt")]
     known = [row for row in rows if unknown.isdisjoint("".join(row))]
     assert len(known) > 18_000
@@ -67,8 +52,8 @@ def test_characters_that_the_file_leaves_out_stay(columns):
         assert bool(rx.normalize_utf8(others, form) == others)
 
 
-def test_case_folding_of_every_code_point(unicode_dir, unknown):
-    folded = {}
+def test_case_folding_of_every_code_point(unicode_dir):
+    folded, unknown = {}, unknown_to_icu()
     for codes, name, *mapping in fields(unicode_dir / "DerivedNormalizationProps.txt"):
         if name == "NFKC_CF":
             first, _, last = codes.partition("..")

@@ -57,12 +57,20 @@ def random_texts(pieces, count=2000):
 
 
 @functools.cache
+def assigned_everywhere():
+    """Whether each code point is a character in both ICU's version of Unicode and Python's."""
+    unknown, characters = reference.unknown_to_icu(), map(chr, range(0x110000))
+    return np.array(
+        [c not in unknown and unicodedata.category(c) not in ("Cn", "Co") for c in characters]
+    )
+
+
+@functools.cache
 def every_character(before, after, assigned_only=False):
     """Each code point between two texts, 64 of them in a string."""
     strings = each_character(before, after)
     if assigned_only:
-        kinds = map(unicodedata.category, map(chr, range(len(strings))))
-        strings = tf.where([kind not in ("Cn", "Co") for kind in kinds], strings, "")
+        strings = tf.where(assigned_everywhere(), strings, "")
     return tf.strings.reduce_join(tf.reshape(strings, [-1, 64]), 1)
 
 
@@ -104,7 +112,7 @@ def test_normalize(form, options, corpus):
 def test_forms_differ_only_for_characters_that_one_unicode_version_lacks():
     characters = each_character()
     differing = rx.case_fold_utf8(characters) != tensorflow_text.case_fold_utf8(characters)
-    assert {unicodedata.category(chr(c)) for c in np.flatnonzero(differing)} <= {"Cn"}
+    assert np.flatnonzero(differing & assigned_everywhere()).tolist() == []
 
 
 def test_split(corpus):
