@@ -12,12 +12,13 @@ from tensorflow_ragged_ext._core.arguments import (
     Origin,
     TensorLike,
 )
-from tensorflow_ragged_ext._core.internals import repack, unpack
+from tensorflow_ragged_ext._core.internals import repack, static_shape, unpack
 
 # Sets, because comparing two different dtypes is slow.
 FLOATS = frozenset({tf.float32, tf.float64, tf.float16, tf.bfloat16})
 INDEX_DTYPES = frozenset({tf.int32, tf.int64})
 _HOLD_SMALL_INTEGERS = FLOATS | INDEX_DTYPES
+_WIDE_FLOATS = frozenset({tf.float32, tf.float64})
 _WITH_KERNELS = FLOATS | INDEX_DTYPES | {tf.uint32, tf.uint64}
 _TAKE_COMPLEX = ("reduce_sum", "reduce_mean", "cumsum")
 _TAKE_BOOL = ("reduce_sum", "cumsum", "reduce_max", "reduce_min", "argmax", "argmin")
@@ -37,9 +38,22 @@ def widened(tensor: AnyTensor) -> AnyTensor:
 
 def convert_as(function: str, name: str, value: TensorLike, dtype: tf.DType) -> AnyTensor:
     """Converts to `dtype`, or raises a TypeError if that would change a value."""
-    if type(value) is int and -128 <= value <= 127 and dtype in _HOLD_SMALL_INTEGERS:
+    if _plainly_fits(value, dtype):
         return tf.constant(value, dtype)
     return Argument(function, name, value).tensor_of(dtype)
+
+
+def _plainly_fits(value: TensorLike, dtype: tf.DType) -> bool:
+    """Whether this is one of the usual Python numbers, which need none of `Argument`'s checks."""
+    if type(value) is int:
+        return -128 <= value <= 127 and dtype in _HOLD_SMALL_INTEGERS
+    # TensorFlow caches scalars by equality, and would give 0.0 for -0.0.
+    return (
+        type(value) is float
+        and abs(value) < 1e38
+        and dtype in _WIDE_FLOATS
+        and str(value) != "-0.0"
+    )
 
 
 def convert_all(
@@ -53,6 +67,12 @@ def convert_all(
             break
     else:
         return list(operands)
+    tensors = [each for each in operands if isinstance(each, TENSOR_TYPES)]
+    # An empty tensor's dtype may yet give way to a number's.
+    if len(tensors) == 1 and 0 not in (static_shape(unpack(tensors[0])[0]) or ()):
+        tensor, dtype = tensors[0], tensors[0].dtype
+        if all(each is tensor or _plainly_fits(each, dtype) for each in operands):
+            return [each if each is tensor else tf.constant(each, dtype) for each in operands]
     arguments = [Argument(function, f"{name}[{i}]", each) for i, each in enumerate(operands)]
     if len(arguments) == 1:
         return [arguments[0].tensor(None, dense_axis)]

@@ -48,3 +48,10 @@ def test_whole_items_are_chosen():
     points = ragged([[[1, 2], [3, 4]], []], ragged_rank=1)
     keep = ragged([[[True], [False]], []], ragged_rank=1)
     assert_equals(rx.where(keep, points, [8, 9]), [[[1, 2], [8, 9]], []])
+
+
+@pytest.mark.parametrize("number", [0.0, -0.0, 0.1, 3, 1e38, -np.inf])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_python_number_keeps_its_bits(number, dtype):
+    rows = tf.RaggedTensor.from_row_lengths(np.ones(1, dtype), [0, 1])
+    assert rx.where([[], [False]], rows, number).values.numpy().tobytes() == dtype(number).tobytes()
