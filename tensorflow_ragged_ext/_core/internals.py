@@ -114,7 +114,7 @@ def key_traces_by(mode: Callable[[], Hashable]) -> None:
 def partial_constant(tensor: tf.Tensor) -> Any:
     """What a shape function can know of a few sizes: an array, a list with Nones, or None."""
     count = tensor.shape.num_elements()
-    if tensor.dtype is not tf.int64 or count is None or count > 256:
+    if tensor.dtype is not tf.int64 or not count or count > 256:
         return None
     if (known := tf.get_static_value(tensor)) is not None or tensor.shape.rank != 1:
         return known

@@ -4,6 +4,7 @@ import tensorflow as tf
 
 from tensorflow_ragged_ext._core.segments import EqualRows, Rows
 from tensorflow_ragged_ext._core.stock import (
+    count_of,
     dims,
     gather,
     gather_or,
@@ -33,6 +34,12 @@ def sort_keys(values: tf.Tensor) -> tf.Tensor:
 def stable_order(keys: tf.Tensor) -> tf.Tensor:
     """The indices that sort signed integers along the last axis."""
     return tf.math.top_k(-1 - keys, dims(keys)[-1]).indices
+
+
+def inverted(order: tf.Tensor) -> tf.Tensor:
+    """As `tf.math.invert_permutation`, which TFLite lacks."""
+    count = count_of(order)
+    return tf.math.unsorted_segment_sum(tf.range(count), tf.cast(order, tf.int32), count)
 
 
 def order_in_rows(rows: Rows, keys: tf.Tensor) -> tf.Tensor:
@@ -66,7 +73,7 @@ def search_rows(
         )
 
     bounds = asked.spread_indices(rows.starts), asked.spread_indices(rows.limits)
-    return in_doubling_steps(halve, bounds, rows.longest + 1, rows.items + 1)[0]
+    return in_doubling_steps(halve, bounds, rows.longest + 1)[0]
 
 
 def first_equals(rows: Rows, values: tf.Tensor) -> tf.Tensor:

@@ -133,6 +133,8 @@ def lower(name: str, op: Callable[..., Any], args: tuple[Any, ...], kwargs: dict
             ]
             if name not in _TAKE_ANY_RANK and any(each.shape.rank is None for each in tensors):
                 raise refusal("the ranks of its arguments must be known when tracing")
+            if under_xla() and any(each.dtype is tf.string for each in tensors):
+                raise refusal("XLA has no strings")
             given[key] = tensors if is_list else tensors[0]
         results = tf.nest.flatten(LOWERINGS[name](*given.values()))
         pairs = zip(results, tf.nest.flatten(models), strict=True)

@@ -7,6 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from tensorflow_ragged_ext._core.internals import static_shape
+from tensorflow_ragged_ext._core.portable import is_lowering
 
 #: An int64 vector, as an array or a tensor.
 type Sizes = Any
@@ -24,6 +25,20 @@ def length_of(tensor: tf.Tensor) -> Size:
     """The size of the first dimension."""
     shape = static_shape(tensor)
     return shape[0] if shape and shape[0] is not None else tf.shape(tensor, tf.int64)[0]
+
+
+def zeros(sizes: Sizes, dtype: tf.DType) -> tf.Tensor:
+    # TFLite's converter fails on the int32 shape of a tensor that was filled to int64 sizes.
+    return tf.zeros(tf.cast(sizes, tf.int32) if is_lowering() else sizes, dtype)
+
+
+def with_shape(tensor: tf.Tensor, shape: Any) -> tf.Tensor:
+    """States a shape that the tensor is known to have. TFLite lacks `tf.ensure_shape`."""
+    if not is_lowering():
+        return tensor if tf.executing_eagerly() else tf.ensure_shape(tensor, shape)
+    tensor = tf.identity(tensor)
+    tensor.set_shape(shape)
+    return tensor
 
 
 def product(sizes: Sizes) -> Size:

@@ -55,6 +55,8 @@ def require(holds: Any, message: str, tensor: tf.Tensor) -> tf.Tensor:
     with tf.control_dependencies([check]):
         # TFLite drops assertions, but fails on an index that is out of range.
         zero = tf.gather([0], 1 - tf.cast(holds, tf.int32))
+        if tensor.dtype in (tf.int32, tf.int64):
+            return tensor + tf.cast(zero, tensor.dtype)
         # Grappler removes a vector's reshape, and with it the wait for `zero`.
         tensor = tf.identity(tensor)
     if tensor.shape.rank == 0:
@@ -120,11 +122,12 @@ def gather(values: tf.Tensor, indices: tf.Tensor) -> tf.Tensor:
         item = dims(values)[1:]
         columns = reshaped(tf.range(times(item)), item)
         return gather(tf.reshape(values, [-1]), indices * times(item) + columns)
-    if values.dtype.is_floating or values.dtype.is_complex:
-        values = reshaped(values, dims(values))
     if under_xla() and not values.shape[0]:
         # XLA refuses to gather from nothing, even if no index is used.
         values = tf.concat([values, tf.zeros([1, *dims(values)[1:]], values.dtype)], 0)
+    if values.dtype.is_floating or values.dtype.is_complex:
+        # This comes last: the sparse gradient of a concat has a size that can crash XLA.
+        values = reshaped(values, dims(values))
     return tf.gather(values, indices)
 
 
@@ -158,12 +161,14 @@ def as_items(fill: tf.Tensor, like: tf.Tensor) -> tf.Tensor:
     return tf.broadcast_to(fill, [1, *dims(like)[1:]])
 
 
-def in_doubling_steps(step: Callable[[Any, Any], Any], state: Any, limit: Any, bound: Count) -> Any:
+def in_doubling_steps(
+    step: Callable[[Any, Any], Any], state: Any, limit: Any, bound: Count = None
+) -> Any:
     """Does `state = step(distance, state)` for the distances 1, 2, 4... below `limit`.
 
-    XLA's gradients need a fixed number of steps, so there they go on up to `bound`.
+    XLA's gradients need a fixed number of steps: give a `bound`, up to which they then go on.
     """
-    if under_xla():
+    if bound is not None and under_xla():
         for power in range((max(bound - 1, 0) if type(bound) is int else MAX_COUNT).bit_length()):
             state = step(2**power, state)
         return state

@@ -10,7 +10,7 @@ from tensorflow_ragged_ext._core.arguments import TensorLike, convert
 from tensorflow_ragged_ext._core.dtypes import FLOATS
 from tensorflow_ragged_ext._core.portable import under_xla
 from tensorflow_ragged_ext._core.sizes import Size, chain, length_of
-from tensorflow_ragged_ext._core.stock import as_column, missing, require
+from tensorflow_ragged_ext._core.stock import as_column, count_of, missing, require
 
 
 class Table:
@@ -53,15 +53,13 @@ class Table:
 
     def look_up(self, ids: tf.Tensor) -> tf.Tensor:
         """As `gather` for int32 ids, which it checks, in ops that XLA and TFLite have too."""
-        ends = [tf.cast(end, tf.int32) for end in self.shard_ends()]
+        shards = [shard for shard in self.shards if shard.shape[0] != 0] or self.shards[:1]
+        if len(shards) > 1 and any(shard.shape[0] is None for shard in shards):
+            shards = [tf.concat(shards, 0)]
+        ends = [*accumulate(map(count_of, shards))]
         is_inside = (ids >= 0) & (ids < ends[-1])
         ids, found = require(is_inside, "an id is outside params", ids), None
-        shards = [
-            each
-            for each in zip(self.shards, [0, *ends], ends, strict=False)
-            if each[0].shape[0] != 0
-        ]
-        for shard, start, end in shards or [(self.shards[0], 0, 0)]:
+        for shard, start, end in zip(shards, [0, *ends], ends, strict=False):
             local = ids if len(shards) < 2 else tf.minimum(tf.maximum(ids, start), end - 1) - start
             rows = tf.gather(shard, local)
             found = rows if found is None else tf.where(as_column(ids >= start, rows), rows, found)

@@ -1,5 +1,6 @@
 """Writes a Keras model with ragged inputs as a SavedModel."""
 
+import contextlib
 import keyword
 import os
 import re
@@ -8,13 +9,19 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from tensorflow_ragged_ext._core.portable import is_lowering, refusal
+from tensorflow_ragged_ext._core.portable import portable as stock_ops_only
 from tensorflow_ragged_ext._keras.dense_export import allow_dense_export
 from tensorflow_ragged_ext._keras.sequential import is_untyped
 from tensorflow_ragged_ext._keras.specs import has_unknown_length, to_spec
 
 
 def export_saved_model(
-    model: keras.Model, path: str | os.PathLike[str], input_signature: Any = None
+    model: keras.Model,
+    path: str | os.PathLike[str],
+    input_signature: Any = None,
+    *,
+    portable: bool = False,
 ) -> None:
     """Writes `model` as a SavedModel that keeps ragged inputs ragged, as `model.export` does not.
 
@@ -39,6 +46,8 @@ def export_saved_model(
         input_signature: `TensorSpec`s and `RaggedTensorSpec`s in the structure of the model's
             input, which may stand alone in a list, as for `model.export`. By default they follow
             from the model's `Input`s, with int64 row splits.
+        portable: Whether to write only stock ops, as under `rx.portable()`, so that stock
+            TensorFlow Serving and TFLite's converter can load the result.
 
     Returns:
         Nothing. `tf.saved_model.load(path)` reads the result.
@@ -49,6 +58,7 @@ def export_saved_model(
             if the signature does not fit the model, if two tensors would get one name, or under
             another back end.
         TypeError: If `input_signature` holds another kind of spec.
+        NotImplementedError: If the model cannot be `portable`. It names the cause.
     """
     if keras.backend.backend() != "tensorflow":
         raise ValueError(
@@ -69,9 +79,23 @@ def export_saved_model(
         return _merge([_split(name, output) for name, output in named])
 
     plain_specs = _merge([_part_specs(*named) for named in zip(names, flat_specs, strict=True)])
-    with allow_dense_export():
+    with allow_dense_export(), stock_ops_only() if portable else contextlib.nullcontext():
         signature = tf.function(serve_plain, autograph=False).get_concrete_function(**plain_specs)
+        if is_lowering():
+            _refuse_library_ops(signature.graph)
         _save(model, serve, signature, os.fspath(path))
+
+
+def _refuse_library_ops(graph: tf.Graph) -> None:
+    """A graph that was traced earlier, such as a loaded SavedModel's, keeps its ops."""
+    definition = graph.as_graph_def()
+    bodies = [definition.node, *(function.node_def for function in definition.library.function)]
+    if found := {node.op for body in bodies for node in body if node.op.startswith("RaggedExt>")}:
+        raise refusal(
+            f"the model calls a function that was already traced with {min(found)}; trace or "
+            "save that one under rx.portable() too",
+            "export_saved_model",
+        )
 
 
 def _save(model: keras.Model, serve: Any, signature: Any, path: str) -> None:

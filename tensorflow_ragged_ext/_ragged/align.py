@@ -16,7 +16,7 @@ from tensorflow_ragged_ext._core.library import ops
 from tensorflow_ragged_ext._core.nested import Nested, agreed, read_operands
 from tensorflow_ragged_ext._core.portable import lowering
 from tensorflow_ragged_ext._core.segments import Rows
-from tensorflow_ragged_ext._core.sizes import chain, reshape, sizes_of
+from tensorflow_ragged_ext._core.sizes import chain, reshape, sizes_of, with_shape
 from tensorflow_ragged_ext._core.stock import dims, gather, require, reshaped, times
 from tensorflow_ragged_ext._ragged.rows import checked_values, rows_of
 
@@ -118,7 +118,7 @@ def like_dense(result: AnyTensor, model: AnyTensor) -> AnyTensor:
     values, partitions = unpack(result)
     rank = min(len(partitions) + 1, len(model.shape))
     dense = reshape(values, chain(sizes_of(model)[:rank], sizes_of(values)[1:]))
-    return tf.ensure_shape(dense, model.shape[:rank].concatenate(values.shape[1:]))
+    return with_shape(dense, model.shape[:rank].concatenate(values.shape[1:]))
 
 
 def align_by_row(

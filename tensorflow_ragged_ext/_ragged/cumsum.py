@@ -46,7 +46,7 @@ def cumsum(
     check_number_dtype("cumsum", tensor.dtype)
     if tensor.dtype is tf.bool:
         tensor = cast(tensor, tf.int32)
-    rows = rows_along("cumsum", "x", tensor, [positive_axis("cumsum", "x", tensor, axis)])
+    rows = rows_along("cumsum", "x", tensor, [positive_axis("cumsum", "x", tensor, axis)], False)
 
     def scan(values: tf.Tensor) -> tf.Tensor:
         return ops.cumsum(

@@ -35,6 +35,8 @@ from tensorflow_ragged_ext._core.sizes import (
     reshape,
     sizes_of,
     uniform_splits,
+    with_shape,
+    zeros,
 )
 from tensorflow_ragged_ext._core.stock import as_column, clipped, require
 from tensorflow_ragged_ext._core.tables import Table
@@ -183,9 +185,10 @@ def _pool_columns(
     """Pools ids with dense dimensions, by giving each column of them its own copy of the rows."""
     rows, shape = given.partitions[-1], tf.shape(given.values, tf.int64)
     columns = tf.reduce_prod(shape[1:])
-    one_copy = checked(_FUNCTION, "ids", repack(tf.zeros([shape[0], 0]), [rows]))
+    one_copy = checked(_FUNCTION, "ids", repack(zeros(chain([shape[0], 0]), tf.bool), [rows]))
     copies = unpack(tile(one_copy, [columns, 1, 1]))[1]
-    weighted = [tf.ensure_shape(weights, [None, *given.values.shape[1:]]) for weights in weighted]
+    with lowering_for(_FUNCTION):
+        weighted = [_shaped_like(given.values, weights) for weights in weighted]
     columns = {
         key: repack(flatten(tf.experimental.numpy.moveaxis(flat, 0, -1)), copies)
         for key, flat in zip(("ids", "weights"), (given.values, *weighted), strict=False)
@@ -196,7 +199,16 @@ def _pool_columns(
     pooled = tf.reshape(pooled, tf.concat([shape[1:], [row_count], item], 0))
     pooled = tf.experimental.numpy.moveaxis(pooled, given.values.shape.rank - 1, 0)
     static = tf.TensorShape([rows.static_nrows, *given.values.shape[1:]])
-    return tf.ensure_shape(pooled, static.concatenate(table.item_shape))
+    return with_shape(pooled, static.concatenate(table.item_shape))
+
+
+def _shaped_like(ids: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
+    """Checks flat weights where no kernel does."""
+    message = "the shapes of ids and weights differ"
+    if not ids.shape.is_compatible_with(weights.shape):
+        raise ValueError(f"{_FUNCTION}: {message}: {ids.shape} and {weights.shape} when flat")
+    fits = tf.equal(tf.shape(weights), tf.shape(ids))
+    return with_shape(require(fits, message, weights), ids.shape)
 
 
 class _Bags(OpRows):
@@ -297,7 +309,7 @@ def _embedding_bag(op: tf.Operation, gradient: Any) -> Gradients:
         embeddings = _embeddings(op, bags.values)
     if combiner == "max":
         terms = bags.weigh(bags.chosen_terms(gradient, embeddings))
-        like = tf.zeros(chain([count], shape[1:]), tf.bool)
+        like = zeros(chain([count], shape[1:]), tf.bool)
         slices = ops.take_grad(like, [], flatten(numbers), [], terms)
     else:
         slices = ops.embedding_bag_grad(
@@ -346,10 +358,7 @@ def _pool_in_stock_ops(
     """The lowering. It takes the table itself, so that only the rows in use are read."""
     if ids.shape.rank is None or table.item_shape.rank is None:
         raise refusal("the ranks of its arguments must be known when tracing")
-    weights = None
-    for given in weighted:
-        fits = tf.equal(tf.shape(tf.ensure_shape(given, ids.shape)), tf.shape(ids))
-        weights = require(fits, "the shapes of ids and weights differ", widened(flatten(given)))
+    weights = widened(flatten(_shaped_like(ids, *weighted))) if weighted else None
     ids, rows = along(ids, splits, axis, "ids")
     keep = None if padding_id is None else tf.not_equal(cast(ids, tf.int64), padding_id)
     terms = widened(table.look_up(clipped(ids)))

@@ -18,6 +18,7 @@ from tensorflow_ragged_ext._core.sizes import (
     product,
     reshape,
     sizes_of,
+    zeros,
 )
 from tensorflow_ragged_ext._core.stock import clipped, gather_or, require
 from tensorflow_ragged_ext._ragged.align import align
@@ -118,7 +119,7 @@ def _copy_for_each_row(
     if batch_dims == 0:
         batches, owners = (
             _with_batch(indices),
-            tf.zeros(chain([length_of(partitions[0].row_splits()) - 1]), tf.int64),
+            zeros(chain([length_of(partitions[0].row_splits()) - 1]), tf.int64),
         )
     else:
         columns = Columns(
@@ -190,7 +191,7 @@ def gather_nd(
             ]
         elif size == 0:
             tensor, batch_dims = tf.expand_dims(tensor, 0), 1
-            numbers = [tf.zeros(sizes_of(tuples)[:1], tf.int64)]
+            numbers = [zeros(sizes_of(tuples)[:1], tf.int64)]
         levels = Columns(function, "the tensor", {"params": tensor}, batch_dims + size - 1)
         items = [*(partition.row_limits() for partition in levels.partitions), levels.flat]
         for column, axis in enumerate(range(batch_dims, batch_dims + size)):

@@ -10,8 +10,8 @@ from tensorflow_ragged_ext._core.axis import distinct_axes, known_rank, positive
 from tensorflow_ragged_ext._core.dtypes import cast
 from tensorflow_ragged_ext._core.internals import Partition, repack, unpack, with_splits
 from tensorflow_ragged_ext._core.library import ops
-from tensorflow_ragged_ext._core.ordering import stable_order
-from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.ordering import inverted, stable_order
+from tensorflow_ragged_ext._core.portable import is_lowering, lowering, under_xla
 from tensorflow_ragged_ext._core.segments import Rows, running_total
 from tensorflow_ragged_ext._core.sizes import (
     Size,
@@ -23,6 +23,8 @@ from tensorflow_ragged_ext._core.sizes import (
     reshape,
     sizes_of,
     uniform_splits,
+    with_shape,
+    zeros,
 )
 from tensorflow_ragged_ext._core.stock import gather, result_size
 from tensorflow_ragged_ext._ragged.rows import Along, checked, checked_values
@@ -31,11 +33,13 @@ for _name in ("Group", "MergeRows"):
     tf.no_gradient(f"RaggedExt>{_name}")
 
 
-def rows_along(function: str, name: str, tensor: AnyTensor, axes: list[int]) -> Along:
-    """The rows that distinct, rising `axes` make of the tensor."""
+def rows_along(
+    function: str, name: str, tensor: AnyTensor, axes: list[int], reduces: bool = True
+) -> Along:
+    """The rows that distinct, rising `axes` make. Unless it `reduces`, some may be spare."""
     if len(axes) == 1 and axes[0] >= ragged_rank(tensor):
         return Along(function, name, tensor, axes[0])
-    return Groups(function, name, tensor, axes)
+    return Groups(function, name, tensor, axes, reduces)
 
 
 def reduce_along(
@@ -69,9 +73,12 @@ def reduce_along(
 class Groups(Along):
     """Each row holds the values that go into one item of the reduced tensor, in their order."""
 
-    __slots__ = ("_axes", "_function", "_kept", "_order")
+    __slots__ = ("_axes", "_function", "_kept", "_order", "_reduces")
 
-    def __init__(self, function: str, name: str, tensor: AnyTensor, axes: list[int]) -> None:
+    def __init__(
+        self, function: str, name: str, tensor: AnyTensor, axes: list[int], reduces: bool
+    ) -> None:
+        self._reduces = reduces
         self.values, self.partitions = unpack(checked(function, name, tensor))
         self.splits, self.flat_axis = [], 0
         self._function, self._axes, self._order = function, axes, None
@@ -87,7 +94,7 @@ class Groups(Along):
             self._join_dense([0, *dense] if ragged else dense)
 
     def same_shape(self, values: tf.Tensor) -> AnyTensor:
-        inverse = tf.math.invert_permutation(self._order)
+        inverse = (inverted if is_lowering() else tf.math.invert_permutation)(self._order)
         return repack(ops.take(values, [], inverse, [], [], caller=self._function), self.partitions)
 
     def reduced(self, values: tf.Tensor, keepdims: bool = False) -> AnyTensor:
@@ -108,7 +115,7 @@ class Groups(Along):
         missing = [tf.constant(-1, tf.int64)]
         grouped = tf.gather(positions, self._order)
         found = ops.take(grouped, self.splits, flatten(indices), [columns], missing)
-        return tf.ensure_shape(reshape(found, sizes), indices.shape)
+        return with_shape(reshape(found, sizes), indices.shape)
 
     def _count(self, axis: int) -> Size:
         """The number of items in a dimension, over all its rows."""
@@ -118,7 +125,7 @@ class Groups(Along):
 
     def _inherit(self, of_rows: tf.Tensor, axis: int) -> tf.Tensor:
         """Gives each item of a dimension the number that its row has."""
-        items = tf.zeros(chain([self._count(axis), 0]), tf.bool)
+        items = zeros(chain([self._count(axis), 0]), tf.bool)
         return ops.spread(
             items, [self.partitions[axis - 1].row_splits()], of_rows, caller=self._function
         )
@@ -136,7 +143,7 @@ class Groups(Along):
         """Goes down the dimensions, finding the item of the result that each item goes into."""
         first = axes[0]
         if first == 0:
-            count, targets = 1, tf.zeros(chain([self._count(0)]), tf.int64)
+            count, targets = 1, zeros(chain([self._count(0)]), tf.int64)
         else:
             count = self._count(first - 1)
             targets = self._inherit(numbers_below(count), first)
@@ -164,6 +171,8 @@ class Groups(Along):
         )
         if type(count) is int and (known := partition.static_uniform_row_length) is not None:
             items = count * int(known)
+        elif type(length) is int and not self._reduces and under_xla():
+            items = self._count(axis)  # A bound that follows from shapes.
         return targets, with_splits(partition, splits), items
 
     def _join_dense(self, axes: list[int]) -> None:

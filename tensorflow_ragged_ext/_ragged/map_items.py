@@ -24,7 +24,14 @@ from tensorflow_ragged_ext._core.internals import (
 )
 from tensorflow_ragged_ext._core.library import ops
 from tensorflow_ragged_ext._core.portable import lowering
-from tensorflow_ragged_ext._core.sizes import chain, numbers_below, product, reshape, sizes_of
+from tensorflow_ragged_ext._core.sizes import (
+    chain,
+    numbers_below,
+    product,
+    reshape,
+    sizes_of,
+    zeros,
+)
 from tensorflow_ragged_ext._core.stock import count_of, require, same
 from tensorflow_ragged_ext._ragged.align import align, like_dense
 from tensorflow_ragged_ext._ragged.broadcast import flat_operands, is_scalar
@@ -122,7 +129,7 @@ def _grid(dense: list[tf.Tensor]) -> tf.Tensor:
             length = tf.where(
                 tf.equal(length, tf.constant(1, tf.int64)), sizes_of(tensor)[1], length
             )
-    return tf.zeros(chain([sizes_of(dense[0])[0], length, 0]), tf.bool)
+    return zeros(chain([sizes_of(dense[0])[0], length, 0]), tf.bool)
 
 
 def _spread(
@@ -134,7 +141,7 @@ def _spread(
     flat = reshape(tensor, chain([count], sizes[depth:]))
     flat.set_shape([None, *tensor.shape[depth:]])
     if None in tensor.shape[1:depth]:
-        model = repack(tf.zeros(sizes_of(items)[:1], tf.bool), partitions)
+        model = repack(zeros(sizes_of(items)[:1], tf.bool), partitions)
         numbers = reshape(numbers_below(count), sizes[:depth])
         numbers.set_shape(tensor.shape[:depth])
         (_, numbers), _ = flat_operands(_FUNCTION, {other: model, name: numbers})

@@ -21,6 +21,7 @@ from tensorflow_ragged_ext._core.sizes import (
     numbers_below,
     reshape,
     sizes_of,
+    zeros,
 )
 from tensorflow_ragged_ext._core.stock import as_items, count_of, gather, require, result_size, same
 from tensorflow_ragged_ext._ragged.align import align_outer
@@ -166,9 +167,7 @@ def _pack_columns(
 
 
 def _zero_items(count: Any, model: tf.Tensor) -> tf.Tensor:
-    return tf.zeros(
-        chain([count], sizes_of(model)[1:] if model.shape.rank != 1 else []), model.dtype
-    )
+    return zeros(chain([count], sizes_of(model)[1:] if model.shape.rank != 1 else []), model.dtype)
 
 
 def _column_fill(
@@ -280,15 +279,10 @@ def _lower_pack(
         )
         segments.append(Rows.checked(each, count_of(flat), f"segments[{i}]"))
     pad = pad_value or [tf.zeros([], model.dtype)]
-    specials = [
-        as_items(given[0], model) if given else model[:0] for given in (start, separator, end, pad)
-    ]
+    specials = [[as_items(each, model) for each in given] for given in (start, separator, end, pad)]
     # The source has the segments, and then the special values, of which the padding is last.
-    sizes = [count_of(each) for each in values]
-    sizes += [
-        count_of(items) if given else 0
-        for items, given in zip(specials, (start, separator, end, pad), strict=True)
-    ]
+    source = tf.concat(tf.nest.flatten([values, specials]), 0)
+    sizes = [*map(count_of, values), *(count_of(*given) if given else 0 for given in specials)]
     firsts = [*accumulate(sizes, initial=0)]
     start, separator, end, _ = zip(firsts[-5:], sizes[-4:], strict=False)
     needed = start[1] + separator[1] * (len(values) - 1) + end[1]
@@ -317,9 +311,7 @@ def _lower_pack(
     total = result_size(tf.cast(count, tf.int64) * tf.cast(length, tf.int64))
     indices, parts = interleave(origins, lengths, count, total)
     packed = EqualRows([count], length)
-    result = packed.per_item(
-        gather(tf.concat([*values, *specials], 0), tf.minimum(indices, firsts[-2]))
-    )
+    result = packed.per_item(gather(source, tf.minimum(indices, firsts[-2])))
     if not with_labels:
         return result, None, None
     ids = (

@@ -135,7 +135,7 @@ def _slots_in_order(pieces: Rows, length: Count) -> tf.Tensor:
         return tf.maximum(begins, reached), gather(jumps, jumps)
 
     first = tf.pad([1], [[0, pieces.count]])
-    begins = in_doubling_steps(follow, (first, jumps), pieces.count, None)[0][:-1]
+    begins = in_doubling_steps(follow, (first, jumps), pieces.count)[0][:-1]
     row = tf.cumsum(begins) - 1
     return row * length + pieces.starts - gather(tf.boolean_mask(pieces.starts, begins > 0), row)
 

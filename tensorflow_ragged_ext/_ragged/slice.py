@@ -11,9 +11,9 @@ from tensorflow_ragged_ext._core.dtypes import to_int64
 from tensorflow_ragged_ext._core.gradients import register_resizing
 from tensorflow_ragged_ext._core.internals import unpack
 from tensorflow_ragged_ext._core.library import ops
-from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.portable import is_lowering, lowering
 from tensorflow_ragged_ext._core.segments import Rows
-from tensorflow_ragged_ext._core.stock import clipped, count_of, gather
+from tensorflow_ragged_ext._core.stock import clipped, count_of, dims, gather
 from tensorflow_ragged_ext._ragged.align import align, align_by_row
 from tensorflow_ragged_ext._ragged.items import Columns, Items
 from tensorflow_ragged_ext._ragged.rows import checked_values, is_scalar, resized
@@ -82,7 +82,11 @@ def slice_along(
     if axis == 0 or (axis > len(partitions) and all(map(is_scalar, bounds.values()))):
         values = checked_values(function, "input", values, partitions)
         with tf.name_scope(name or function):
-            kept = slice(*(tf.cast(bound, tf.int64) for bound in bounds.values()))
+            ends = [tf.cast(bound, tf.int64) for bound in bounds.values()]
+            if is_lowering() and values.shape.rank:  # TFLite fails on a bound beyond the row.
+                size = dims(values)[axis - len(partitions)]
+                ends = [_in_row(clipped(end), size) for end in ends]
+            kept = slice(*ends)
             return items.restore(
                 values[(*[slice(None)] * (axis - len(partitions)), kept)], partitions
             )
@@ -94,17 +98,19 @@ def slice_along(
     return items.restore(values, [*outer, kept])
 
 
+def _in_row(bound: tf.Tensor, length: Any) -> tf.Tensor:
+    inside = tf.minimum(bound, length)
+    return tf.where(bound < 0, tf.maximum(inside + length, 0), inside)
+
+
 @lowering("slice")
 def _lower_slice(
     values: tf.Tensor, splits: tf.Tensor, start: tf.Tensor, stop: tf.Tensor
 ) -> tuple[tf.Tensor, tf.Tensor]:
     rows = Rows.checked(splits, count_of(values))
-
-    def in_row(name: str, given: tf.Tensor) -> tf.Tensor:
-        bound = clipped(rows.one_each(name, given))
-        inside = tf.minimum(bound, rows.lengths)
-        return tf.where(bound < 0, tf.maximum(inside + rows.lengths, 0), inside)
-
-    first = in_row("start", start)
-    kept = Rows.of_lengths(tf.maximum(in_row("stop", stop) - first, 0))
+    first, last = (
+        _in_row(clipped(rows.one_each(*given)), rows.lengths)
+        for given in (("start", start), ("stop", stop))
+    )
+    kept = Rows.of_lengths(tf.maximum(last - first, 0))
     return gather(values, kept.counting_from(rows.starts + first)), kept.splits

@@ -110,7 +110,7 @@ def _floats(function: str, name: str, value: TensorLike) -> AnyTensor:
 def _softmax(function: str, logits: TensorLike, axis: int | None, name: str | None) -> AnyTensor:
     tensor = _floats(function, "logits", logits)
     axis = positive_axis(function, "logits", tensor, -1 if axis is None else axis)
-    rows = rows_along(function, "logits", tensor, [axis])
+    rows = rows_along(function, "logits", tensor, [axis], reduces=False)
     return rows.same_shape(
         ops.softmax(rows.values, rows.splits, function, rows.flat_axis, name=name)
     )

@@ -13,6 +13,7 @@ from tensorflow_ragged_ext._core.library import ops
 from tensorflow_ragged_ext._core.ordering import order_in_rows, sort_keys
 from tensorflow_ragged_ext._core.portable import lowering
 from tensorflow_ragged_ext._core.segments import Rows, along
+from tensorflow_ragged_ext._core.sizes import with_shape
 from tensorflow_ragged_ext._core.stock import as_column, gather, require
 from tensorflow_ragged_ext._ragged.align import align_by_row, innermost_rows
 from tensorflow_ragged_ext._ragged.rows import Along, resized
@@ -134,7 +135,7 @@ def top_k(
     shape = tf.concat([shape[:-1], [tf.minimum(shape[-1], k)]], 0)
     static = tensor.shape[:-1].concatenate(result.values.shape[-1:])
     return ValuesAndIndices(
-        *(tf.ensure_shape(tf.reshape(part.flat_values, shape), static) for part in result)
+        *(with_shape(tf.reshape(part.flat_values, shape), static) for part in result)
     )
 
 

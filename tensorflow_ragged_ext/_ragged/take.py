@@ -19,6 +19,7 @@ from tensorflow_ragged_ext._core.internals import Partition, repack, unpack, wit
 from tensorflow_ragged_ext._core.library import ops
 from tensorflow_ragged_ext._core.portable import lowering
 from tensorflow_ragged_ext._core.segments import along
+from tensorflow_ragged_ext._core.sizes import with_shape
 from tensorflow_ragged_ext._core.stock import (
     as_column,
     clipped,
@@ -185,7 +186,7 @@ def take(
         values, [rows.row_splits()], indices, [picks.row_splits()], fallback, **options
     )
     if picks.static_nrows is None and rows.static_nrows is not None:
-        picks = with_splits(picks, tf.ensure_shape(picks.row_splits(), rows.row_splits().shape))
+        picks = with_splits(picks, with_shape(picks.row_splits(), rows.row_splits().shape))
     return items.restore(taken, [*outer, picks])
 
 
