@@ -44,13 +44,14 @@ def recorded_calls():
     def record(function, *args, **kwargs):
         call = inspect.signature(function).bind(*args, **kwargs)
         # No file could hold a function that a test defines.
-        if not getattr(call.arguments.get("fn"), "__name__", "").startswith("<"):
+        if not getattr(call.arguments.get("fn"), "__module__", "").startswith("test"):
             calls.setdefault(function.__name__, []).append(call)
         return function(*args, **kwargs)
 
     spies = {name: functools.partial(record, function) for name, function in FUNCTIONS.items()}
     with mock.patch.multiple(rx, **spies):
         everything(example())
+        rx.map_items(tf.nn.softmax, VECTORS)
         for name in FUNCTIONS.keys() - calls.keys():
             names = {"rx": rx, "tf": tf, "np": np, "keras": keras}
             for each in doctest.DocTestParser().get_examples(FUNCTIONS[name].__doc__):
