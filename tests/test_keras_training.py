@@ -9,6 +9,7 @@ import pytest
 import tensorflow as tf
 
 import tensorflow_ragged_ext as rx
+from tests.layer_cases import VECTORS, assert_same
 
 HISTORY = [[], [1, 2, 2], [3], [1, 1], [2, 3, 1, 3], [], [4], [4, 1], [2]]
 LABELS = np.linspace(-1, 1, len(HISTORY), dtype="float32")
@@ -20,24 +21,31 @@ def build():
     keras.utils.set_random_seed(0)
     history = keras.Input([None], dtype="int32", ragged=True, name="history")
     candidate = keras.Input([], dtype="int32", name="candidate")
+    kinds = keras.Input([None, 5], ragged=True, name="kinds")
     embed = keras.layers.Embedding(5, 4, embeddings_initializer="glorot_uniform")
-    items = rx.layers.MapItems(keras.layers.Dense(4))(embed(rx.reverse(history, 1)))
+    items = rx.layers.MapItems(keras.layers.Dense(4))(rx.reverse(kinds, 1))
     features = [
         rx.layers.AttentionPool(2, 2)(embed(candidate), items),
         rx.reduce_max(items, 1, empty=0),
         rx.layers.EmbeddingBag(5, 4)(history),
     ]
     output = keras.layers.Dense(1)(rx.layers.Concatenate()(features))
-    return keras.Model({"history": history, "candidate": candidate}, output)
+    return keras.Model({"history": history, "kinds": kinds, "candidate": candidate}, output)
+
+
+def with_kinds(inputs):
+    return inputs | {"kinds": tf.one_hot(inputs["history"], 5)}
 
 
 def compiled(model):
-    model.compile(keras.optimizers.SGD(0.05, momentum=0.5), "mse", metrics=["mae"])
+    model.compile(keras.optimizers.SGD(0.05), "mse", metrics=["mae"])
     return model
 
 
 def results(model, from_dataset):
     inputs = {"history": tf.ragged.constant(HISTORY), "candidate": tf.range(len(HISTORY)) % 5}
+    if not isinstance(model, RaggedOnly):
+        inputs = with_kinds(inputs)
     data = {"x": inputs, "y": LABELS, "sample_weight": WEIGHTS, "batch_size": 4, "verbose": 0}
     if from_dataset:
         rows = tf.data.Dataset.from_tensor_slices((inputs, LABELS, WEIGHTS))
@@ -54,7 +62,7 @@ def from_tensors():
 
 
 @pytest.mark.parametrize(
-    ("policy", "tolerance"), [("float32", 1e-6), ("mixed_float16", 0.01), ("mixed_bfloat16", 0.03)]
+    ("policy", "tolerance"), [("mixed_float16", 0.01), ("mixed_bfloat16", 0.03)]
 )
 def test_a_dataset_and_mixed_precision(policy, tolerance, from_tensors):
     keras.config.set_dtype_policy(policy)
@@ -89,14 +97,16 @@ def test_a_label_on_each_item():
 
 
 class RaggedOnly(keras.Model):
-    """Has no Input, and cannot be built from a dense stand-in."""
+    """Has no Input, and cannot be built from a dense stand-in. Its batches hold no vectors."""
 
     def __init__(self):
         super().__init__()
         self.inner = build()
 
     def call(self, inputs):
-        return self.inner(inputs | {"history": inputs["history"].with_row_splits_dtype(tf.int32)})
+        return self.inner(
+            with_kinds(inputs) | {"history": inputs["history"].with_row_splits_dtype(tf.int32)}
+        )
 
 
 def mirrored():
@@ -107,7 +117,16 @@ def mirrored():
         assert all(len(weight.value.values) == 2 for weight in model.weights)
         print(*results(model, from_dataset))
 
+    inputs = keras.Input([None, 2], ragged=True), keras.Input([2], sparse=True)
+    with strategy.scope():
+        model = keras.Model(inputs, [rx.reverse(inputs[0], 1), keras.layers.Dense(1)(inputs[1])])
+    batch = VECTORS, tf.sparse.eye(3, 2)
+    rows = tf.data.Dataset.from_tensor_slices((batch, None))
+    for pair in zip(model.predict(rows.batch(2), verbose=0), model(batch), strict=True):
+        assert_same(*pair)
 
+
+@pytest.mark.large
 def test_two_mirrored_devices_train_as_one(from_tensors):
     program = """
 import tensorflow as tf

@@ -1,5 +1,6 @@
 """Every use of private API by the layers."""
 
+import sys
 import traceback
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -36,6 +37,11 @@ def producer(symbolic: keras.KerasTensor) -> tuple[Any, list[keras.KerasTensor]]
     if operation is None:
         return None, []
     return operation, list(operation._inbound_nodes[node_index].input_tensors)
+
+
+def holds(layer: keras.layers.Layer, kind: type) -> bool:
+    """Whether the layer, or one at any depth inside it, is of this class."""
+    return any(isinstance(each, kind) for each in layer._flatten_layers())
 
 
 def forget_dtype(symbolic: keras.KerasTensor) -> None:
@@ -97,17 +103,42 @@ def uncompile_current_step() -> keras.Model | None:
 def on_first_ragged_batch(build: Callable[[keras.Model, Any], None]) -> None:
     """Has `fit` and `evaluate` build from one replica's batch, if it is distributed and ragged."""
     original = getattr(keras.Model, "_maybe_symbolic_build", None)
-    if original is None or keras.backend.backend() != "tensorflow":
+    if original is None:
         return
 
     def maybe_build(model: keras.Model, *args: Any, **kwargs: Any) -> Any:
         dataset = getattr(kwargs.get("iterator"), "_distributed_dataset", None)
-        specs = tf.nest.flatten(getattr(dataset, "element_spec", None))
-        by_replica = [spec for each in specs for spec in getattr(each, "_value_specs", ())]
-        if not any(isinstance(spec, tf.RaggedTensorSpec) for spec in by_replica):
+        if not _distributed_ragged_specs(dataset):
             return original(model, *args, **kwargs)
         batch = model.distribute_strategy.experimental_local_results(next(iter(dataset)))[0]
         build(model, batch)
         return original(model, data_batch=batch)
 
     keras.Model._maybe_symbolic_build = maybe_build
+
+
+def on_mirrored_vectors(distribute: Callable[[Any, tf.data.Dataset], Any]) -> None:
+    """Replaces how Keras gives a `MirroredStrategy` batches that hold ragged rows of vectors."""
+    trainer = sys.modules.get("keras.src.backend.tensorflow.trainer")
+    epochs = getattr(trainer, "TFEpochIterator", None)
+    if epochs is None:
+        return
+    original = epochs.__init__
+
+    def init(self: Any, *args: Any, **kwargs: Any) -> None:
+        original(self, *args, **kwargs)
+        strategy = getattr(self, "_distribute_strategy", None)
+        specs = _distributed_ragged_specs(getattr(self, "_distributed_dataset", None))
+        has_vectors = any(spec.shape.rank != spec.ragged_rank + 1 for spec in specs)
+        if has_vectors and isinstance(strategy, tf.distribute.MirroredStrategy):
+            dataset = self.data_adapter.get_tf_dataset()
+            if isinstance(dataset, tf.data.Dataset):
+                self._distributed_dataset = distribute(strategy, dataset)
+
+    epochs.__init__ = init
+
+
+def _distributed_ragged_specs(dataset: Any) -> list[tf.RaggedTensorSpec]:
+    specs = tf.nest.flatten(getattr(dataset, "element_spec", None))
+    by_replica = [spec for each in specs for spec in getattr(each, "_value_specs", ())]
+    return [spec for spec in by_replica if isinstance(spec, tf.RaggedTensorSpec)]
