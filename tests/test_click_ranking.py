@@ -4,12 +4,14 @@ import sys
 
 import keras
 import numpy as np
+import pytest
 import tensorflow as tf
 
 from benchmarks.padded_ranking import pad, padded_model
 from examples import click_ranking
 
 
+@pytest.mark.large
 def test_the_example_learns_and_equals_the_padded_model(tmp_path, monkeypatch, capsys):
     keras.utils.set_random_seed(0)
     monkeypatch.setattr(sys, "argv", ["", f"--output={tmp_path}"])

@@ -98,8 +98,9 @@ def test_kernels_start_apart_and_are_regularized():
 
 def test_what_does_not_fit_is_refused():
     layer = pair(**BIASED)[0]
-    with pytest.raises(ValueError, match="num_heads must be a positive integer, not 0"):
-        rx.layers.AttentionPool(0, 4)
+    for heads in (0, 2.0, "2", None):
+        with pytest.raises(ValueError, match=f"num_heads .* positive integer, not {heads!r}"):
+            rx.layers.AttentionPool(heads, 4)
     with pytest.raises(ValueError, match=r"value has shape .* vectors of width 6"):
         layer(QUERY, KEYS)
     with pytest.raises(ValueError, match="one vector for each row"):

@@ -33,6 +33,12 @@ def test_a_shared_layer_stays_shared_in_a_file(tmp_path):
     assert_same(loaded([VECTORS, tf.ones([3, 2])])[0], model([VECTORS, tf.ones([3, 2])])[0])
 
 
+def test_freezing_reaches_the_layer():
+    frozen = rx.layers.MapItems(keras.layers.Dense(1), trainable=False)
+    model = keras.Sequential([input_like(VECTORS), frozen])
+    assert len(model.non_trainable_weights) == 2
+
+
 def test_a_list_reaches_the_layer_as_a_list():
     context = tf.constant([[[7.0]], [[8.0]], [[9.0]]])
     inputs = [input_like(VECTORS), input_like(context)]
@@ -57,6 +63,18 @@ def test_padding_does_not_reach_the_layer():
     assert padded_mean == pytest.approx(mean)
     assert_same(padded, normalized.to_tensor())
     assert_same(rx.layers.Pool("max")(padded), rx.layers.Pool("max")(normalized))
+
+
+@pytest.mark.parametrize("is_padded", [False, True])
+def test_a_batch_without_items_leaves_batch_normalization_finite(is_padded):
+    inner = keras.Sequential([keras.layers.Dense(1), keras.layers.BatchNormalization()])
+    layers = [rx.layers.MapItems(inner), rx.layers.Pool()]
+    data = VECTORS.to_tensor() if is_padded else VECTORS
+    model = keras.Sequential([input_like(data), *[keras.layers.Masking()] * is_padded, *layers])
+    model.compile("sgd", "mse")
+    model.fit(data, np.ones(3), batch_size=1, verbose=0)
+    assert all(np.isfinite(each).all() for each in model.get_weights())
+    assert inner.layers[1].beta.numpy() > 0
 
 
 def test_masks_inside_items_go_in_and_come_out():

@@ -1,6 +1,7 @@
 """The layer that attends from a query to its row's items."""
 
 import math
+import numbers
 from collections.abc import Sequence
 from typing import Any
 
@@ -76,8 +77,9 @@ class AttentionPool(RaggedLayer):
         sizes = {"num_heads": num_heads, "key_dim": key_dim}
         sizes |= {"value_dim": value_dim, "output_dim": output_dim}
         for name, size in sizes.items():
-            if size is not None and (size < 1 or size != int(size)):
-                raise ValueError(f"{_NAME}: {name} must be a positive integer, not {size}")
+            is_optional = size is None and name in ("value_dim", "output_dim")
+            if not is_optional and not (isinstance(size, numbers.Integral) and size > 0):
+                raise ValueError(f"{_NAME}: {name} must be a positive integer, not {size!r}")
         kernels = {
             "kernel_initializer": keras.initializers.get(kernel_initializer),
             "kernel_regularizer": keras.regularizers.get(kernel_regularizer),

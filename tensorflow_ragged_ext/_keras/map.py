@@ -8,7 +8,7 @@ import tensorflow as tf
 
 import tensorflow_ragged_ext as rx
 from tensorflow_ragged_ext._keras.base import OperandsLayer, saveable, unseal
-from tensorflow_ragged_ext._keras.internals import attach_mask, attached_mask
+from tensorflow_ragged_ext._keras.internals import attach_mask, attached_mask, holds
 from tensorflow_ragged_ext._keras.masks import masks_of, spread
 from tensorflow_ragged_ext._keras.rows import TENSOR_TYPES, as_list, as_tensor, ragged_rank
 
@@ -18,7 +18,8 @@ class MapItems(OperandsLayer):
     """Applies a layer to all items of all rows at once, as `rx.map_items` does.
 
     The layer sees the items as one dense batch, so it need not know of ragged tensors. It does not
-    see those under a Keras mask: they give zeros, and stay masked.
+    see those under a Keras mask: they give zeros, and stay masked. A training batch with no items
+    gives a `BatchNormalization` one of zeros, which keeps its weights finite.
 
     Examples:
         >>> dense = keras.layers.Dense(1, kernel_initializer="ones")
@@ -48,6 +49,8 @@ class MapItems(OperandsLayer):
             )
         super().__init__({}, **kwargs)
         self._options.layer = self.layer = layer
+        if not self.trainable:
+            layer.trainable = False
 
     def call(
         self,
@@ -73,9 +76,13 @@ class MapItems(OperandsLayer):
         def layer(items: list[tf.Tensor]) -> Any:
             return self.layer(items if is_list else items[0], training=training)
 
+        # The statistics of no items are NaN, and would stay in the weights.
+        needs_item = training and holds(self.layer, keras.layers.BatchNormalization)
+        on_items = functools.partial(_on_at_least_one, layer) if needs_item else layer
+
         def apply(*flat: tf.Tensor) -> Any:
             flat_masks = dict(zip(masks, flat[len(operands) :], strict=True))
-            outputs = _on_unmasked(layer, [*flat[: len(operands)]], flat_masks)
+            outputs = _on_unmasked(on_items, [*flat[: len(operands)]], flat_masks)
             found = enumerate(map(attached_mask, tf.nest.flatten(outputs)))
             return outputs, {index: each for index, each in found if each is not None}
 
@@ -112,3 +119,18 @@ def _on_unmasked(layer: Any, items: list[tf.Tensor], masks: dict[int, tf.Tensor]
 
     taken = [attach_mask(take(each), take(inner.get(i))) for i, each in enumerate(items)]
     return tf.nest.map_structure(masked, layer(taken))
+
+
+def _on_at_least_one(layer: Any, items: list[tf.Tensor]) -> Any:
+    """Where there is no item, calls the layer on one of zeros, and drops its result."""
+    count = tf.shape(items[0])[0]
+
+    def padded(tensor: tf.Tensor) -> tf.Tensor:
+        return tf.pad(tensor, [[0, tf.maximum(1 - count, 0)]] + [[0, 0]] * (tensor.shape.rank - 1))
+
+    def with_mask(change: Any, tensor: Any) -> Any:
+        mask = attached_mask(tensor)
+        return attach_mask(change(tensor), None if mask is None else change(mask))
+
+    outputs = layer([with_mask(padded, each) for each in items])
+    return tf.nest.map_structure(functools.partial(with_mask, lambda each: each[:count]), outputs)
