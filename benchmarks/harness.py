@@ -12,6 +12,8 @@ import tensorflow as tf
 OURS = "rx"
 #: The candidate that only copies the result's bytes: a floor, not a peer.
 FLOOR = "copy"
+#: Other floors: making and freeing a result, reading the input once, and one op on few values.
+ALLOCATION, ONE_READ, ONE_OP = "allocation", "one read", "tf.add"
 Job = Callable[[], Any]
 
 
@@ -70,7 +72,7 @@ def measure(case: Case, budget: float) -> dict[str, float]:
             del jobs[name]  # Some stock ops pad every row to the longest.
             continue
         samples[name] = [time.perf_counter() - start]
-        if name not in (OURS, FLOOR):
+        if name not in (OURS, FLOOR, ALLOCATION, ONE_READ, ONE_OP):
             case.check(expected, result)
         # The first call warms up, unless it is too slow to repeat and traces nothing.
         if samples[name][0] < 1 or name.partition("/")[0] not in ("Awkward", "Polars"):

@@ -5,11 +5,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import awkward as ak
 import polars as pl
 import tensorflow as tf
 
-from benchmarks import row_jobs
-from benchmarks.harness import FLOOR, OURS, Case
+from benchmarks import axis_jobs, row_jobs
+from benchmarks.harness import ALLOCATION, FLOOR, ONE_OP, ONE_READ, OURS, Case
 from benchmarks.harness import Job as Candidate
 from benchmarks.ragged_inputs import LARGE, MEDIUM, MILLIONS, SMALL, Data, Inputs
 from benchmarks.ragged_jobs import Function, Job, jobs, with_gradient
@@ -20,6 +21,8 @@ _WITH_GRADIENT = (
     *("boolean_mask", "repeat", "cumsum", "softmax", "log_softmax"),
     *("reduce_sum", "reduce_mean", "reduce_max", "reduce_variance"),
 )
+_FROM_LISTS = ("concat", "pack ids", "take_along_axis", "boolean_mask", "sort", "reduce_sum")
+_READ_ONCE = ("reduce_max", "reduce_min", "argmax", "argmin", "unique", "take_along_axis")
 
 
 def _operands(job: Job, inputs: Inputs, library: str) -> list[Any]:
@@ -37,7 +40,24 @@ def _traced(function: Function) -> Any:
     return tf.function(lambda *tensors: function(*tensors), autograph=False)
 
 
-def _eager(job: Job, inputs: Inputs, floor: bool = False) -> dict[str, Candidate]:
+def _floors(name: str, job: Job, inputs: Inputs) -> dict[str, Candidate]:
+    tensors = _operands(job, inputs, "tf")
+    floors: dict[str, Candidate] = {}
+    if inputs.shape is SMALL:
+        floors[ONE_OP] = partial(tf.add, inputs.x.tf.flat_values, inputs.x.tf.flat_values)
+    if inputs.shape.dtype == "string":
+        shape = job.ours(*tensors).flat_values.shape
+        floors[ALLOCATION] = lambda: tf.raw_ops.Empty(shape=shape, dtype=tf.string)
+    elif name in _READ_ONCE:
+        given = [tensor.flat_values for tensor in tensors]
+        floors[ONE_READ] = lambda: [tf.raw_ops.Sum(input=each, axis=0) for each in given]
+    if name == "concat rows":
+        parts = tf.nest.flatten(job.ours(*tensors), expand_composites=True)
+        floors[FLOOR] = lambda: [tf.raw_ops.DeepCopy(x=part) for part in parts]
+    return floors
+
+
+def _eager(job: Job, inputs: Inputs) -> dict[str, Candidate]:
     tensors = _operands(job, inputs, "tf")
     candidates: dict[str, Candidate] = {OURS: partial(job.ours, *tensors)}
     for name, function in {STOCK: job.stock, **job.others}.items():
@@ -48,10 +68,32 @@ def _eager(job: Job, inputs: Inputs, floor: bool = False) -> dict[str, Candidate
         candidates["Awkward"] = partial(job.awkward, *_operands(job, inputs, "ak"))
     if job.polars and inputs.shape.plain:
         candidates["Polars"] = partial(job.polars, *_operands(job, inputs, "pl"))
-    if floor:
-        parts = tf.nest.flatten(job.ours(*tensors), expand_composites=True)
-        candidates[FLOOR] = lambda: [tf.raw_ops.DeepCopy(x=part) for part in parts]
     return candidates
+
+
+def _with_floors(name: str, job: Job, inputs: Inputs) -> dict[str, Candidate]:
+    return _eager(job, inputs) | _floors(name, job, inputs)
+
+
+def _from_lists(job: Job, inputs: Inputs) -> dict[str, Candidate]:
+    """Each library's time includes its conversion of the nested lists."""
+    lists = [operand.to_list() for operand in _operands(job, inputs, "ak")]
+
+    def converting(function: Function, convert: Function) -> Candidate:
+        return lambda: function(*map(convert, lists))
+
+    peers = [
+        (STOCK, job.stock, tf.ragged.constant),
+        ("Awkward", job.awkward, ak.Array),
+        ("Polars", job.polars, lambda rows: pl.Series(rows, dtype=_list_type(rows))),
+    ]
+    return {OURS: partial(job.ours, *lists)} | {
+        name: converting(function, convert) for name, function, convert in peers if function
+    }
+
+
+def _list_type(rows: list[list[Any]]) -> pl.List:
+    return pl.List(type(next(item for row in rows for item in row)))
 
 
 def _in_function(job: Job, inputs: Inputs) -> dict[str, Candidate]:
@@ -83,12 +125,15 @@ def cases(data_dir: Path | None) -> Iterator[Case]:
     for shape in [SMALL, MEDIUM, *MILLIONS]:
         inputs = Inputs(shape)
         tags = {"millions"} if shape in MILLIONS else set()
-        for name, job in (jobs(inputs) | row_jobs.jobs()).items():
+        for name, job in (jobs(inputs) | row_jobs.jobs() | axis_jobs.jobs()).items():
             if not job.takes(shape):
                 continue
             case = partial(Case, "ragged", input=shape.name, check=job.check)
-            eager = partial(_eager, job, inputs, name == "concat rows")
+            eager = partial(_with_floors, name, job, inputs)
             yield case(job=name, interface="eager", candidates=eager, tags=tags)
+            if name in _FROM_LISTS and shape in (SMALL, MEDIUM):
+                listed = partial(_from_lists, job, inputs)
+                yield case(job=name, interface="lists", candidates=listed)
             if job.stock and job.in_graphs and shape in (SMALL, MEDIUM):
                 traced = partial(_in_function, job, inputs)
                 yield case(job=name, interface="tf.function", candidates=traced)

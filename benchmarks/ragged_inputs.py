@@ -166,24 +166,26 @@ class Inputs:
 
 
 def _flat(result: Any) -> tuple[Any, list[Any]]:
-    """The values, with 0 for each library's way to say "empty row", and the row lengths."""
+    """The values, with 0 for a missing one, and the row lengths."""
     if isinstance(result, tf.IndexedSlices):
         result = tf.convert_to_tensor(result)
     if isinstance(result, pl.Series):
         result = ak.from_arrow(result.to_arrow())
-    if isinstance(result, ak.Array):
-        lengths = [ak.to_numpy(ak.ravel(ak.num(result, 1)))] if result.ndim > 1 else []
-        flat = ak.flatten(result, None) if "string" in str(result.type) else None
-        if flat is not None:
-            return np.array([word.encode() for word in flat.to_list()], object), lengths
-        values = ak.to_numpy(ak.flatten(ak.fill_none(result, 0, axis=-1), None))
-    else:
+    if not isinstance(result, ak.Array):
         ragged = isinstance(result, tf.RaggedTensor)
         lengths = [result.row_lengths().numpy()] if ragged else []
-        values = np.ravel(result.flat_values if ragged else result)
-    if values.dtype.kind in "fi":
-        values = np.where(np.abs(values.astype(float)) < 1e18, values, 0)
-    return values, lengths
+        values = result.flat_values if ragged else result
+        return (_text(values) if values.dtype == tf.string else np.ravel(values)), lengths
+    lengths = [ak.to_numpy(ak.ravel(ak.num(result, 1)))] if result.ndim > 1 else []
+    if "string" in str(result.type):
+        words = pl.Series(ak.to_arrow(ak.flatten(result, None), extensionarray=False))
+        return np.frombuffer(words.str.join(" ").item().encode(), np.uint8), lengths
+    return ak.to_numpy(ak.flatten(ak.fill_none(result, 0, axis=-1), None)), lengths
+
+
+def _text(words: tf.Tensor) -> Any:
+    """One array of bytes, since a Python object for each word would take seconds."""
+    return np.frombuffer(tf.strings.reduce_join(words, separator=" ").numpy(), np.uint8)
 
 
 def assert_same(ours: Any, theirs: Any) -> None:
@@ -191,8 +193,13 @@ def assert_same(ours: Any, theirs: Any) -> None:
     for a, b in zip(ours, theirs, strict=True) if several else [(ours, theirs)]:
         (values, lengths), (their_values, their_lengths) = _flat(a), _flat(b)
         if lengths and their_lengths:
-            np.testing.assert_array_equal(lengths[0], their_lengths[0])
-        if values.dtype.kind == "f":
-            np.testing.assert_allclose(values, their_values, rtol=2e-2, atol=2e-3)
-        else:
-            np.testing.assert_array_equal(values, their_values)
+            assert np.array_equal(lengths[0], their_lengths[0]), "the row lengths differ"
+        assert values.shape == their_values.shape, "the numbers of values differ"
+        differ = values != their_values
+        # For an empty row, peers give NaN, an infinity or the end of the range.
+        values, their_values = (
+            np.where(np.abs(each.astype(float)) < 1e18, each, 0)
+            for each in (values[differ], their_values[differ])
+        )
+        tolerance = 2e-3 if values.dtype.kind == "f" else 0
+        np.testing.assert_allclose(values, their_values, rtol=10 * tolerance, atol=tolerance)

@@ -83,6 +83,7 @@ def _sections(results: list[Result]) -> dict[str, str]:
         "Ragged ops, our microseconds": _grid(
             matching("ragged/[^,]*/(32|4,096|200,000) x .*/eager"), job, given, microseconds
         ),
+        "Ragged ops from plain lists": _grid(matching("ragged/.*/lists"), job, given),
         "Ragged ops in graphs": _grid(matching("ragged/.*/tf.*"), job, with_interface),
         "Attention with its gradient, beside padding and XLA": _grid(
             matching("attention/.*full/.*"), given, lambda r: f"{r.job}, {r.interface}"

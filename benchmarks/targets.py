@@ -37,6 +37,9 @@ class Target:
 _STOCK, _TEXT, _MILLIONS = "TensorFlow", "TF Text", ("millions",)
 _LARGE, _SMALL = "200,000 x 20/eager", "32 x 20/eager"
 _FORWARD = "[^,/]*"
+_HARD = (
+    "ragged/((reduce_|arg)m(ax|in)/200 x .*|unique/(200 x|one huge) .*|take_along_axis/rank 3/.*)"
+)
 _FORMS = r"text/NF\w+/.*/eager"
 _PARAGRAPHS = r"text/NF\w+/.* paragraphs/eager"
 
@@ -66,6 +69,18 @@ RAGGED = [
     Target("`map_values` by row: 200,000 rows", f"ragged/map by row/{_LARGE}", "Awkward", 2),
     Target("`map_values`, ragged operands", "ragged/map/.*/eager", _STOCK, 1),
     Target("`map_values`, ragged operands: 32 rows", f"ragged/map/{_SMALL}", _STOCK, 2),
+    Target("A million values and up", f"ragged/{_FORWARD}/.*", None, 8, "mean", _MILLIONS),
+    Target("Gradients, large", f"ragged/.*, gradient/{_LARGE}", _STOCK, 10, "mean"),
+    Target(
+        "Gradients of `pack`, `slice_rows`, `repeat`",
+        f"ragged/(pack|slice_rows|repeat), gradient/{_LARGE}",
+        _STOCK,
+        5,
+    ),
+    Target("Reducing several axes", "ragged/reduce_.* on axes .*", _STOCK, 10, tags=_MILLIONS),
+    Target("Reducing an outer axis", "ragged/reduce_.* on axis .*", _STOCK, 5, tags=_MILLIONS),
+    Target("Extremes and `unique` on long rows, `take_along_axis` at rank 3", _HARD, None, 2),
+    Target("From plain lists", "ragged/.*/lists", None, 1),
     Target("`pack`", "ragged/pack( ids)?/.*", None, 5, tags=_MILLIONS),
     Target(
         "`embedding_bag` with its gradient", "ragged/embedding_bag, .*", _STOCK, 3, tags=_MILLIONS
