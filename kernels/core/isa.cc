@@ -5,6 +5,10 @@
 
 #include "kernels/core/error.h"
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 namespace ragged_ext {
 namespace {
 
@@ -32,7 +36,10 @@ std::vector<Isa> SupportedIsas() {
 #if defined(__aarch64__)
   isas.push_back(Isa::kNeon);
 #elif defined(__x86_64__)
-  if (!(__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+  // Not every compiler's __builtin_cpu_supports knows F16C.
+  unsigned eax, ebx, ecx = 0, edx;
+  __get_cpuid(1, &eax, &ebx, &ecx, &edx);
+  if (!((ecx & bit_F16C) && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
         __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma"))) {
     return isas;
   }

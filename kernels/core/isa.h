@@ -6,9 +6,9 @@
 #include <vector>
 
 // The features behind each x86 choice, for target attributes and pragmas.
-#define RX_AVX2_FEATURES "avx2,bmi,bmi2,fma,popcnt"
+#define RX_AVX2_FEATURES "avx2,bmi,bmi2,fma,f16c,popcnt"
 #define RX_AVX512_FEATURES \
-  "avx2,bmi,bmi2,fma,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2"
+  "avx2,bmi,bmi2,fma,f16c,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2"
 
 namespace ragged_ext {
 

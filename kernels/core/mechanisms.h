@@ -23,6 +23,7 @@
 //       no target, and with `distinct` no terms do.
 //   ScatterItems(rows, width, row_items, factor, targets, out, count)
 //       out[t] is the sum of factor(row, item) * row_items[row] over the items whose target is t
+//   OverlayPlan (overlay.h)   the CPU's own way to reduce across rows
 //
 // Scan (scan.h).
 //   PrefixSum(count, length, splits)          the splits of rows with these lengths
@@ -36,8 +37,9 @@
 //                                                     of its value, or else the negative step to
 //                                                     that one
 //
-// For the bookkeeping between those there are plain loops (loops.h): ForEach, ForEachItem and
-// ForEachRun, with AtomicMax and SetFlag, and Upload for a table of the host's.
+// For the bookkeeping between those there are plain loops (loops.h): ForEach, ForEachItem,
+// ForEachItemBlock (see common/block.h) and ForEachRun, with AtomicMax and SetFlag, and Upload for
+// a table of the host's.
 #ifndef KERNELS_CORE_MECHANISMS_H_
 #define KERNELS_CORE_MECHANISMS_H_
 
@@ -58,6 +60,7 @@
 #include "kernels/core/cpu/copy.h"
 #include "kernels/core/cpu/duplicates.h"
 #include "kernels/core/cpu/loops.h"
+#include "kernels/core/cpu/overlay.h"
 #include "kernels/core/cpu/reduce.h"
 #include "kernels/core/cpu/scan.h"
 #include "kernels/core/cpu/scatter.h"

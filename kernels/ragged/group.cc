@@ -1,7 +1,5 @@
 #include "kernels/core/ragged/group.h"
-#include "kernels/support/devices.h"
-#include "kernels/support/operands.h"
-#include "kernels/support/outputs.h"
+#include "kernels/support/axis.h"
 
 namespace ragged_ext {
 namespace {
@@ -37,6 +35,25 @@ struct GroupKernel : Kernel {
   }
 };
 
+struct OverlayKernel : AxisKernel {
+  explicit OverlayKernel(Construction* c)
+      : AxisKernel(c),
+        reduction(Choice<Reduction>(c, "function",
+                                    {"reduce_sum", "reduce_mean", "reduce_max", "reduce_min"})) {}
+
+  void Run(Call& call, const AxisInput& input) const override {
+    const Splits groups =
+        ReadSplits(call, Input(call, "groups"), input.rows.splits.rows, "the outer row splits");
+    RaggedResult result(call, input.shape.inner, 1);
+    core::Overlay(call, input.rows, groups, DTypeOf(input.dtype), ElementBytes(input.dtype),
+                  reduction, result);
+    result.Finish();
+  }
+
+  Reduction reduction;
+};
+
+RX_KERNEL(OverlayKernel, "Overlay");
 RX_KERNEL(MergeRowsKernel, "MergeRows", "items", "target_count", "uniform_length", "merged_items");
 RX_KERNEL(GroupKernel, "Group", "target_count");
 

@@ -6,6 +6,7 @@
 namespace ragged_ext {
 namespace {
 
+template <bool kGradient>
 class PackKernel : public Kernel {
  public:
   explicit PackKernel(Construction* c)
@@ -13,8 +14,8 @@ class PackKernel : public Kernel {
         pad_left_(Attribute<bool>(c, "pad_left")),
         truncate_left_(Attribute<bool>(c, "truncate_left")),
         waterfall_(Attribute<bool>(c, "waterfall")),
-        to_longest_(Attribute<bool>(c, "to_longest")),
-        with_labels_(Attribute<bool>(c, "with_labels")) {}
+        to_longest_(!kGradient && Attribute<bool>(c, "to_longest")),
+        with_labels_(!kGradient && Attribute<bool>(c, "with_labels")) {}
 
   void Run(Call& call) const override {
     const Tensors values = Inputs(call, "values"), splits = Inputs(call, "splits");
@@ -42,6 +43,13 @@ class PackKernel : public Kernel {
       const std::string what = "the row splits of segments[" + std::to_string(i) + "]";
       job.segments.push_back(ReadAxis(call, *values[i], {splits[i]}, 0, what).rows);
     }
+    if constexpr (kGradient) {
+      const tf::Tensor& gradient = ReadGradient(call, dims);
+      std::vector<void*> outs;
+      for (size_t i = 0; i < values.size(); ++i)
+        outs.push_back(call.Output(i, DimsOf(*values[i])).data());
+      return core::PackGradient(call, job, DTypeOf(gradient.dtype()), gradient.data(), outs);
+    }
     if (to_longest_) dims[1] = job.length = core::LongestPacked(call, job);
     CopiedValues out(call, 0, dims);
     uint8_t* mask = Data<uint8_t>(call.Output(1, LabelDims(dims, with_labels_)));
@@ -55,7 +63,8 @@ class PackKernel : public Kernel {
   bool pad_left_, truncate_left_, waterfall_, to_longest_, with_labels_;
 };
 
-RX_KERNEL(PackKernel, "Pack", "length");
+RX_KERNEL(PackKernel<false>, "Pack", "length");
+RX_KERNEL(PackKernel<true>, "PackGrad", "length");
 
 }  // namespace
 }  // namespace ragged_ext

@@ -59,22 +59,34 @@ class TaskQueue {
   std::exception_ptr error_;
 };
 
+}  // namespace
+
 // Strings in plain bytes. TensorFlow's own buffer would first clear them all, on one thread.
 class StringBuffer final : public tf::TensorBuffer {
  public:
   explicit StringBuffer(const tf::Tensor& bytes) : TensorBuffer(bytes.data()), bytes_(bytes) {}
-  ~StringBuffer() override { std::destroy_n(base<tf::tstring>(), size() / sizeof(tf::tstring)); }
+  ~StringBuffer() override {
+    if (!all_inline) std::destroy_n(base<tf::tstring>(), size() / sizeof(tf::tstring));
+  }
 
   size_t size() const override { return bytes_.NumElements(); }
   TensorBuffer* root_buffer() override { return this; }
   void FillAllocationDescription(tf::AllocationDescription*) const override {}
   bool GetAllocatedBytes(size_t*) const override { return false; }
+  // No op writes into a buffer that says no, so the strings stay as they are.
+  bool OwnsMemory() const override { return !all_inline; }
+
+  bool all_inline = false;
 
  private:
   tf::Tensor bytes_;
 };
 
-}  // namespace
+void Call::MarkAllInline(const tf::Tensor& strings) {
+  for (StringBuffer* buffer : string_buffers_) {
+    if (buffer->data() == strings.data()) buffer->all_inline = true;
+  }
+}
 
 void PreferHugePages(std::string_view bytes) {
   constexpr uintptr_t kPage = 2 << 20;
@@ -89,7 +101,8 @@ tf::Tensor& Call::RawOutput(int index, absl::Span<const int64_t> dims) {
   tf::TensorShape shape;
   Check(tf::TensorShape::BuildTensorShape(dims, &shape));
   const tf::Tensor bytes = Bytes(MultiplySizes(shape.num_elements(), sizeof(tf::tstring)));
-  tf::core::RefCountPtr<tf::TensorBuffer> buffer(new StringBuffer(bytes));
+  tf::core::RefCountPtr<tf::TensorBuffer> buffer(
+      string_buffers_.emplace_back(new StringBuffer(bytes)));
   op_->set_output(index, tf::Tensor(tf::DT_STRING, shape, std::move(buffer)));
   return *op_->mutable_output(index);
 }

@@ -17,6 +17,8 @@ namespace ragged_ext {
 
 namespace tf = ::tensorflow;
 
+class StringBuffer;
+
 class Call final : public Context {
  public:
   Call(tf::OpKernelContext* op, bool on_gpu)
@@ -31,6 +33,9 @@ class Call final : public Context {
 
   // As Output, but strings are not yet constructed: the caller must construct every one.
   tf::Tensor& RawOutput(int index, absl::Span<const int64_t> dims);
+
+  // Says that no string of a raw output has memory of its own, which spares a pass to free them.
+  void MarkAllInline(const tf::Tensor& strings);
 
   // Counts host memory that the call is about to take, and refuses more than the process can have.
   void Reserve(int64_t bytes);
@@ -53,6 +58,7 @@ class Call final : public Context {
   std::optional<int64_t> available_bytes_;
   absl::InlinedVector<tf::Tensor, 4> scratch_;
   std::vector<tf::Tensor> lasting_;
+  absl::InlinedVector<StringBuffer*, 2> string_buffers_;
 };
 
 // A large buffer is often fresh from the system, and faulting in its small pages would take several

@@ -24,6 +24,32 @@ void ForEachStringBlock(Call& call, const tf::Tensor& tensor, const Body& body) 
   });
 }
 
+int64_t BytesOutOfLine(Call& call, const tf::Tensor& tensor) {
+  // What a string's terminator, its rounding and malloc's header can add to it.
+  constexpr int64_t kOverhead = 32;
+  std::atomic<int64_t> total = 0;
+  ForEachStringBlock(call, tensor, [&](absl::Span<tf::tstring> strings) {
+    int64_t bytes = 0;
+    for (const tf::tstring& text : strings) {
+      if (text.type() != tf::tstring::SMALL) bytes += text.size() + kOverhead;
+    }
+    total += bytes;
+  });
+  return total;
+}
+
+// Where the result has more strings than the inputs, it is quicker to look at those.
+bool InputsAreFewerAndInline(Call& call, int64_t results) {
+  absl::InlinedVector<const tf::Tensor*, 4> inputs;
+  for (int i = 0; i < call.op()->num_inputs(); ++i) {
+    if (call.op()->input_dtype(i) != tf::DT_STRING) continue;
+    inputs.push_back(&call.Input(i));
+    if ((results -= call.Input(i).NumElements()) < 0) return false;
+  }
+  return std::all_of(inputs.begin(), inputs.end(),
+                     [&](const tf::Tensor* input) { return BytesOutOfLine(call, *input) == 0; });
+}
+
 }  // namespace
 
 void WriteSplits(Call& call, int index, const Splits& splits) {
@@ -42,18 +68,12 @@ CopiedValues::~CopiedValues() {
 
 void CopiedValues::Finish() {
   if (tensor_.dtype() == tf::DT_STRING) {
-    // What a string's terminator, its rounding and malloc's header can add to it.
-    constexpr int64_t kOverhead = 32;
-    std::atomic<int64_t> borrowed_bytes = 0;
-    ForEachStringBlock(call_, tensor_, [&](absl::Span<tf::tstring> strings) {
-      int64_t bytes = 0;
-      for (const tf::tstring& text : strings) {
-        if (text.type() != tf::tstring::SMALL) bytes += text.size() + kOverhead;
-      }
-      borrowed_bytes += bytes;
-    });
+    const int64_t borrowed_bytes =
+        InputsAreFewerAndInline(call_, tensor_.NumElements()) ? 0 : BytesOutOfLine(call_, tensor_);
     call_.Reserve(borrowed_bytes);
-    if (borrowed_bytes > 0) {
+    if (borrowed_bytes == 0) {
+      call_.MarkAllInline(tensor_);
+    } else {
       ForEachStringBlock(call_, tensor_, [](absl::Span<tf::tstring> strings) {
         for (tf::tstring& text : strings) {
           if (text.type() == tf::tstring::SMALL) continue;

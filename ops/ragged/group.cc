@@ -14,6 +14,20 @@ void InferGroup(const Inference& op) {
   op.SetOutput(1, {Plus(op.Size(1), 1)});
 }
 
+void InferOverlay(const Inference& op) {
+  op.SetOutput(1, op.Splits("groups")[0]);
+  op.SetOutput(0, Chain({kUnknown}, SplitAtAxis(op.Input("values"), op.Splits("splits"), 0).inner));
+}
+
+// `groups` are the splits of the rows. Each group is reduced to one row, position by position.
+REGISTER_OP("RaggedExt>Overlay")
+    .RESIZING_ROWS("output: T")
+    .Input("groups: Tgroups")
+    .Attr("T: {" NUMBERS "}")
+    .Attr("Tgroups: {int32, int64}")
+    .Attr("function: {'reduce_sum', 'reduce_mean', 'reduce_max', 'reduce_min'}")
+    .INFERRED("", InferOverlay);
+
 // Lays the rows that have the same target over one another, and gives each of their `items` its
 // index among the `merged_items`. `uniform_length` is -1 for a ragged dimension.
 REGISTER_OP("RaggedExt>MergeRows")

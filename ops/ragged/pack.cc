@@ -25,31 +25,41 @@ void InferPack(const Inference& op) {
   if (length) CheckRoomForSpecials((*length)[0], start, separator, end, values.size());
 }
 
-// Each special value is a list of one tensor, or of none. `to_longest` overrides `length`.
+// Each special value is a list of one tensor, or of none.
+#define PACKED_SEGMENTS                      \
+  Input("values: N * T")                     \
+      .Input("splits: Tsplits")              \
+      .Input("length: int64")                \
+      .Input("start: has_start * T")         \
+      .Input("separator: has_separator * T") \
+      .Input("end: has_end * T")             \
+      .Input("pad_value: has_pad_value * T") \
+      .Attr("N: int >= 1")                   \
+      .Attr("T: type")                       \
+      .Attr("Tsplits: list({int32, int64})") \
+      .Attr("has_start: int >= 0")           \
+      .Attr("has_separator: int >= 0")       \
+      .Attr("has_end: int >= 0")             \
+      .Attr("has_pad_value: int >= 0")       \
+      .Attr("pad_left: bool = false")        \
+      .Attr("truncate_left: bool = false")   \
+      .Attr("waterfall: bool = false")
+
+// `to_longest` overrides `length`.
 REGISTER_OP("RaggedExt>Pack")
-    .Input("values: N * T")
-    .Input("splits: Tsplits")
-    .Input("length: int64")
-    .Input("start: has_start * T")
-    .Input("separator: has_separator * T")
-    .Input("end: has_end * T")
-    .Input("pad_value: has_pad_value * T")
-    .Output("output: T")
+    .PACKED_SEGMENTS.Output("output: T")
     .Output("mask: bool")
     .Output("segment_ids: int32")
-    .Attr("N: int >= 1")
-    .Attr("T: type")
-    .Attr("Tsplits: list({int32, int64})")
-    .Attr("has_start: int >= 0")
-    .Attr("has_separator: int >= 0")
-    .Attr("has_end: int >= 0")
-    .Attr("has_pad_value: int >= 0")
-    .Attr("pad_left: bool = false")
-    .Attr("truncate_left: bool = false")
-    .Attr("waterfall: bool = false")
     .Attr("to_longest: bool = false")
     .Attr("with_labels: bool = true")
     .INFERRED("pack", InferPack);
+
+// The segments' gradients. The values and special values give only their shapes.
+REGISTER_OP("RaggedExt>PackGrad")
+    .PACKED_SEGMENTS.Input("gradient: Tgradient")
+    .Output("output: N * Tgradient")
+    .Attr("Tgradient: {" FLOATS "}")
+    .INFERRED("pack", InferLikeInputs);
 
 }  // namespace
 }  // namespace ragged_ext

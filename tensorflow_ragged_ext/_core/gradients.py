@@ -23,9 +23,13 @@ def trailing(op: tf.Operation, gradient: Any) -> Gradients:
     return [*[None] * (len(op.inputs) - 1), gradient]
 
 
+def wants(op: tf.Operation, index: int) -> bool:
+    """Whether an input may need a gradient. A tape lists those that do not."""
+    return index not in (getattr(op, "skip_input_indices", None) or ())
+
+
 def wants_last(op: tf.Operation) -> bool:
-    """Whether the last input may need a gradient. A tape lists those that do not."""
-    return len(op.inputs) - 1 not in (getattr(op, "skip_input_indices", None) or ())
+    return wants(op, len(op.inputs) - 1)
 
 
 def text_attribute(op: tf.Operation, name: str) -> str:

@@ -7,11 +7,18 @@ import tensorflow as tf
 
 from tensorflow_ragged_ext._core.arguments import AnyTensor
 from tensorflow_ragged_ext._core.axis import distinct_axes, known_rank, positive_axis, ragged_rank
-from tensorflow_ragged_ext._core.dtypes import cast
-from tensorflow_ragged_ext._core.internals import Partition, repack, unpack, with_splits
+from tensorflow_ragged_ext._core.dtypes import cast, widened
+from tensorflow_ragged_ext._core.gradients import Gradients, leading, text_attribute
+from tensorflow_ragged_ext._core.internals import (
+    Partition,
+    new_partition,
+    repack,
+    unpack,
+    with_splits,
+)
 from tensorflow_ragged_ext._core.library import ops
 from tensorflow_ragged_ext._core.ordering import inverted, stable_order
-from tensorflow_ragged_ext._core.portable import is_lowering, lowering, under_xla
+from tensorflow_ragged_ext._core.portable import is_lowering, lowering, no_lowering, under_xla
 from tensorflow_ragged_ext._core.segments import Rows, running_total
 from tensorflow_ragged_ext._core.sizes import (
     Size,
@@ -70,10 +77,45 @@ def reduce_along(
     return rows.reduced(reduce_rows(rows), keepdims)
 
 
+def can_overlay(tensor: AnyTensor, axes: list[int]) -> bool:
+    """Whether the axes are all before the innermost ragged one, and no result can be empty."""
+    partitions = unpack(tensor)[1]
+    return (
+        0 <= max(axes, default=-1) < len(partitions)
+        and partitions[-1].uniform_row_length() is None
+        and not is_lowering()
+    )
+
+
+def overlay(function: str, tensor: AnyTensor, axes: list[int], name: str | None) -> AnyTensor:
+    """A sum, mean or extreme over such axes. Whole rows are grouped, and not each value."""
+    values, (*outer, inner) = unpack(tensor)
+    splits, argument = inner.row_splits(), "input_tensor"
+    if axes == [len(outer)]:
+        values = checked_values(function, argument, values, [*outer, inner], innermost=False)
+        kept, groups = outer[:-1], [each.row_splits() for each in outer[-1:]]
+    else:
+        values, (*outer, inner) = unpack(checked(function, argument, tensor))
+        outline = zeros(chain([length_of(splits) - 1, 0]), tf.bool)
+        rows = Groups(function, argument, repack(outline, outer), axes, reduces=True)
+        kept, groups = rows.kept, rows.splits
+        if rows.order is not None:
+            values, splits = ops.take_rows(values, splits, rows.order, function)
+    whole = groups[0] if groups else chain([0, length_of(splits) - 1])
+    values, splits = ops.overlay(values, splits, whole, function, name=name)
+    return repack(values, [*kept, new_partition(splits)]) if groups else values
+
+
+def with_axes_kept(tensor: AnyTensor, axes: list[int]) -> AnyTensor:
+    for axis in axes:
+        tensor = tf.expand_dims(tensor, axis)
+    return tensor
+
+
 class Groups(Along):
     """Each row holds the values that go into one item of the reduced tensor, in their order."""
 
-    __slots__ = ("_axes", "_function", "_kept", "_order", "_reduces")
+    __slots__ = ("_axes", "_function", "_reduces", "kept", "order")
 
     def __init__(
         self, function: str, name: str, tensor: AnyTensor, axes: list[int], reduces: bool
@@ -81,9 +123,9 @@ class Groups(Along):
         self._reduces = reduces
         self.values, self.partitions = unpack(checked(function, name, tensor))
         self.splits, self.flat_axis = [], 0
-        self._function, self._axes, self._order = function, axes, None
+        self._function, self._axes, self.order = function, axes, None
         #: The partitions of the reduced tensor.
-        self._kept = self.partitions
+        self.kept = self.partitions
         rank = len(self.partitions)
         ragged = [axis for axis in axes if axis <= rank] if rank else []
         if ragged and ragged[0] + len(ragged) == rank + 1:
@@ -94,14 +136,11 @@ class Groups(Along):
             self._join_dense([0, *dense] if ragged else dense)
 
     def same_shape(self, values: tf.Tensor) -> AnyTensor:
-        inverse = (inverted if is_lowering() else tf.math.invert_permutation)(self._order)
+        inverse = (inverted if is_lowering() else tf.math.invert_permutation)(self.order)
         return repack(ops.take(values, [], inverse, [], [], caller=self._function), self.partitions)
 
     def reduced(self, values: tf.Tensor, keepdims: bool = False) -> AnyTensor:
-        result = repack(values, self._kept)
-        for axis in self._axes if keepdims else []:
-            result = tf.expand_dims(result, axis)
-        return result
+        return with_axes_kept(repack(values, self.kept), self._axes if keepdims else [])
 
     def on_axis(self, indices: tf.Tensor) -> tf.Tensor:
         (axis,) = self._axes
@@ -113,7 +152,7 @@ class Groups(Along):
         sizes = sizes_of(indices)
         columns = uniform_splits(length_of(indices), product(sizes[1:]))
         missing = [tf.constant(-1, tf.int64)]
-        grouped = tf.gather(positions, self._order)
+        grouped = tf.gather(positions, self.order)
         found = ops.take(grouped, self.splits, flatten(indices), [columns], missing)
         return with_shape(reshape(found, sizes), indices.shape)
 
@@ -132,7 +171,7 @@ class Groups(Along):
 
     def _join_innermost(self, first: int) -> None:
         """Where the axes run to the innermost ragged one, the values are already in order."""
-        self._kept = self.partitions[: max(first - 1, 0)]
+        self.kept = self.partitions[: max(first - 1, 0)]
         if first > 0:
             splits = self.partitions[first - 1].row_splits()
             for partition in self.partitions[first:]:
@@ -155,9 +194,9 @@ class Groups(Along):
                 targets, partition, count = self._merge(targets, count, axis)
                 merged.append(partition)
         # Without dimension 0, the first one that is kept has a single row, and becomes outermost.
-        self._kept = self.partitions[: first - 1] + merged if first > 0 else merged[1:]
-        self._order, splits = ops.group(targets, count, self._function)
-        self.values = ops.take(self.values, [], self._order, [], [], caller=self._function)
+        self.kept = self.partitions[: first - 1] + merged if first > 0 else merged[1:]
+        self.order, splits = ops.group(targets, count, self._function)
+        self.values = ops.take(self.values, [], self.order, [], [], caller=self._function)
         self.splits = [splits]
 
     def _merge(
@@ -194,6 +233,30 @@ class Groups(Along):
         if rank and not tf.executing_eagerly():
             self.values.set_shape([*values.shape[:first], None, *values.shape[end:]])
         self.splits = [cast(splits, tf.int64) * product(sizes[1:end]) for splits in self.splits]
+
+
+@tf.RegisterGradient("RaggedExt>Overlay")
+def _overlay(op: tf.Operation, gradient: Any, _: Any) -> Gradients:
+    (values, splits, groups), function = op.inputs, text_attribute(op, "function")
+    count, gradient = length_of(groups) - 1, tf.convert_to_tensor(gradient)
+    owners = ops.spread(splits[1:], [groups], numbers_below(count))
+    targets = ops.merge_rows(owners, splits, length_of(values), count, -1)[0]
+
+    def spread(results: tf.Tensor) -> tf.Tensor:
+        return ops.take(results, [], targets, [], [])
+
+    if function == "reduce_sum":
+        return leading(op, spread(gradient))
+    wide = widened(gradient)
+    if function == "reduce_mean":
+        flags = tf.ones_like(values, wide.dtype)
+    else:
+        flags = tf.cast(tf.equal(values, spread(op.outputs[0])), wide.dtype)
+    shares = tf.math.divide_no_nan(wide, ops.overlay(flags, splits, groups, "reduce_sum")[0])
+    return leading(op, cast(tf.math.multiply_no_nan(spread(shares), flags), gradient.dtype))
+
+
+no_lowering("overlay", reason="the reductions group each value when they are lowered")
 
 
 @lowering("merge_rows")

@@ -1,15 +1,21 @@
 """Ragged segments to the dense, padded inputs that sequence models take."""
 
 from collections.abc import Mapping
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
 import tensorflow as tf
 
 from tensorflow_ragged_ext._core.arguments import PYTHON_SCALARS, AnyTensor, TensorLike, as_list
 from tensorflow_ragged_ext._core.axis import ragged_rank
-from tensorflow_ragged_ext._core.dtypes import convert_all, require_dense, to_int64, typed_like
-from tensorflow_ragged_ext._core.gradients import Gradients, add_up
+from tensorflow_ragged_ext._core.dtypes import (
+    by_parts,
+    convert_all,
+    require_dense,
+    to_int64,
+    typed_like,
+)
+from tensorflow_ragged_ext._core.gradients import Gradients, add_up, leading, trailing, wants
 from tensorflow_ragged_ext._core.internals import Partition, attributes, repack, static_shape
 from tensorflow_ragged_ext._core.library import ops
 from tensorflow_ragged_ext._core.portable import lowering
@@ -27,6 +33,9 @@ from tensorflow_ragged_ext._core.stock import as_items, count_of, gather, requir
 from tensorflow_ragged_ext._ragged.align import align_outer
 from tensorflow_ragged_ext._ragged.items import Columns, fill_for, refuse_unknown_keys
 from tensorflow_ragged_ext._ragged.spread import sum_to
+
+_HAS_SPECIALS = ("has_start", "has_separator", "has_end", "has_pad_value")
+_PLACEMENT = ("pad_left", "truncate_left", "waterfall")
 
 
 class Packed(NamedTuple):
@@ -207,35 +216,56 @@ def _count_items(source: tf.Tensor, packed: tf.Tensor) -> Any:
     return tf.where(tf.equal(tf.rank(source), tf.rank(packed) - 1), first, 1)
 
 
+def _pack_arguments(op: tf.Operation) -> tuple[list[Any], dict[str, Any]]:
+    """The values, splits, length and special values of a Pack or PackGrad op, and its options."""
+    count, *present = attributes(op, "N", *_HAS_SPECIALS).values()
+    inputs = iter(op.inputs)
+    values, splits, (length,), *specials = (
+        [*islice(inputs, size)] for size in (count, count, 1, *present)
+    )
+    return [values, splits, length, *specials], attributes(op, *_PLACEMENT)
+
+
 @tf.RegisterGradient("RaggedExt>Pack")
-def _pack(op: tf.Operation, gradient: Any, *_: Any) -> Gradients:
-    """Packing the items' numbers shows where each item of the gradient belongs."""
-    inputs = list(op.inputs)
-    count, *present = attributes(op, "N", "has_start", "has_separator", "has_end").values()
-    sources = inputs[:count] + inputs[2 * count + 1 :]
+def _pack(op: tf.Operation, gradient: Any, *_labels: Any) -> Gradients:
+    (values, splits, _, *specials), options = _pack_arguments(op)
     gradient = tf.convert_to_tensor(gradient)
-    # Number 0 is for default padding, which is all zeros.
+    arguments = [values, splits, sizes_of(gradient)[1], *specials]
+    gradients = leading(op, *by_parts(lambda g: ops.pack_grad(*arguments, g, **options), gradient))
+    first = 2 * len(values) + 1
+    if any(wants(op, i) for i in range(first, len(gradients))):
+        gradients[first:] = _gradients_of_specials(arguments, options, gradient)
+    return gradients
+
+
+def _gradients_of_specials(arguments: list[Any], options: Any, gradient: tf.Tensor) -> Gradients:
+    """Packing the items' numbers shows where each item of the gradient belongs."""
+    values, splits, length, *specials = arguments
+    sources = tf.nest.flatten(specials)
+    # Number 0 is for the segments, and for default padding.
     sizes = [1, *(_count_items(source, gradient) for source in sources)]
     lengths, total, item = chain(sizes), sum(sizes), sizes_of(gradient)[2:]
 
     def by_source(items: tf.Tensor) -> Any:
         return tf.raw_ops.SplitV(value=items, size_splits=lengths, axis=0, num_split=len(sizes))[1:]
 
-    numbers = by_source(numbers_below(total))
-    given = iter(numbers[count:])
-    specials = [[next(given)] if is_present else [] for is_present in present]
-    specials.append([tf.reshape(number, []) for number in given])
-    options = attributes(op, "pad_left", "truncate_left", "waterfall", "to_longest")
-    options["with_labels"] = False
-    picked = ops.pack(
-        numbers[:count], inputs[count : 2 * count], inputs[2 * count], *specials, **options
-    )[0]
-    picked = flatten(picked)
+    given = iter(by_source(numbers_below(total)))
+    numbers = [[next(given) for _ in each] for each in specials[:-1]]
+    numbers.append([tf.reshape(number, []) for number in given])
+    zeros = [tf.zeros(sizes_of(each)[:1], tf.int64) for each in values]
+    picked = flatten(ops.pack(zeros, splits, length, *numbers, with_labels=False, **options)[0])
     flat = reshape(gradient, chain([length_of(picked)], item))
     like = tf.raw_ops.Fill(dims=chain([total], item), value=False)
     sums = add_up(lambda g: ops.take_grad(like, [], picked, [], g), flat)
-    parts = list(map(sum_to, by_source(sums), sources, strict=False))
-    return [*parts[:count], *[None] * (count + 1), *parts[count:]]
+    return list(map(sum_to, by_source(sums), sources, strict=True))
+
+
+@tf.RegisterGradient("RaggedExt>PackGrad")
+def _pack_grad(op: tf.Operation, *gradients: Any) -> Gradients:
+    (_, splits, length, *specials), options = _pack_arguments(op)
+    segments = [tf.convert_to_tensor(each) for each in gradients]
+    zeros = [[tf.zeros_like(one, segments[0].dtype) for one in each] for each in specials]
+    return trailing(op, ops.pack(segments, splits, length, *zeros, with_labels=False, **options)[0])
 
 
 def _kept_lengths(lengths: list[tf.Tensor], room: Any, waterfall: bool) -> list[tf.Tensor]:

@@ -5,7 +5,7 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike, convert
-from tensorflow_ragged_ext._core.axis import positive_axis
+from tensorflow_ragged_ext._core.axis import distinct_axes, positive_axis, ragged_rank
 from tensorflow_ragged_ext._core.dtypes import (
     FLOATS,
     INDEX_DTYPES,
@@ -20,13 +20,24 @@ from tensorflow_ragged_ext._core.dtypes import (
 from tensorflow_ragged_ext._core.gradients import Gradients, text_attribute
 from tensorflow_ragged_ext._core.library import ops
 from tensorflow_ragged_ext._core.portable import lowering
-from tensorflow_ragged_ext._core.segments import along
+from tensorflow_ragged_ext._core.segments import Rows, along
 from tensorflow_ragged_ext._core.stock import MAX_COUNT, as_column, gather
-from tensorflow_ragged_ext._ragged.group import reduce_along, rows_along
+from tensorflow_ragged_ext._ragged.group import (
+    can_overlay,
+    overlay,
+    reduce_along,
+    rows_along,
+    with_axes_kept,
+)
 from tensorflow_ragged_ext._ragged.logic import reduce_bools
 from tensorflow_ragged_ext._ragged.rows import Along
 from tensorflow_ragged_ext._ragged.spread import OpRows, with_empty_gradient
 
+_KEEP_DTYPE = ("reduce_sum", "reduce_max", "reduce_min")
+#: What the op Overlay does without gathering, by dtype.
+_OVERLAID = dict.fromkeys(INDEX_DTYPES, _KEEP_DTYPE) | dict.fromkeys(
+    (tf.float32, tf.float64), (*_KEEP_DTYPE, "reduce_mean")
+)
 _GIVE_FLOATS = ("reduce_mean", "reduce_variance", "reduce_std")
 
 for _name in ("FindExtreme", "IntegerMean"):
@@ -325,6 +336,12 @@ def _reduce(
         # This is the type that dividing them gives in TensorFlow.
         dtype = tf.float32 if dtype.size <= 2 else tf.float64
     fill = [] if is_default else [convert_as(function, "empty", empty, dtype)]
+    rank = ragged_rank(tensor)
+    is_outer = rank and axis is not None and not (type(axis) is int and axis in (-1, rank))
+    if is_outer and is_default and function in _OVERLAID.get(tensor.dtype, ()):
+        axes = distinct_axes(function, "input_tensor", tensor, axis)
+        if (result := _reduce_outer(function, tensor, axes, name)) is not None:
+            return with_axes_kept(result, axes if keepdims else [])
 
     def reduce_rows(rows: Along) -> tf.Tensor:
         values, splits, axis = rows.values, rows.splits, rows.flat_axis
@@ -341,6 +358,23 @@ def _reduce(
         )
 
     return reduce_along(function, tensor, axis, keepdims, reduce_rows)
+
+
+def _reduce_outer(
+    function: str, tensor: AnyTensor, axes: list[int], name: str | None
+) -> AnyTensor | None:
+    """The result, if there is a way that spares gathering the values of each into a row."""
+    if can_overlay(tensor, axes):
+        return overlay(function, tensor, axes, name)
+    rank = ragged_rank(tensor)
+    outer = [axis for axis in axes if axis < rank]
+    is_in_order = rank in axes and outer == [*range(rank - len(outer), rank)]
+    if function != "reduce_sum" or not outer or outer == axes or is_in_order:
+        return None
+    # A sum may take its axes in any order.
+    first = [rank] if rank in axes else outer
+    rest = [axis - sum(each < axis for each in first) for axis in axes if axis not in first]
+    return _reduce(function, _reduce(function, tensor, first, False, None, 0), rest, False, name, 0)
 
 
 def _above_least(function: str, rows: Along) -> tf.Tensor:
@@ -413,22 +447,31 @@ def _lower_reduce(
     flat, rows = along(widened(values), splits, axis)
     if function == "reduce_sum":
         result = rows.sum(flat)
-    elif function == "reduce_mean":
-        result = rows.mean(flat)
     elif function in ("reduce_max", "reduce_min"):
         result = rows.extreme(flat, function == "reduce_max")
     elif function == "reduce_prod":
         result = tf.math.unsorted_segment_prod(flat, rows.ids, rows.count)
     else:
-        shifted = flat - gather(tf.stop_gradient(flat), rows.spread_indices(rows.starts))
-        result = rows.mean(tf.square(shifted - rows.spread(rows.mean(shifted))))
-        if function == "reduce_std":
-            is_zero = tf.cast(tf.equal(result, 0), result.dtype)
-            result = tf.sqrt(result + is_zero) * (1 - is_zero)
+        result = _lower_moment(function, flat, rows)
     result = cast(result, values.dtype)
     if empty or function in ("reduce_max", "reduce_min", "reduce_prod"):
         result = rows.or_empty(result, empty[0] if empty else tf.zeros([], values.dtype))
     return rows.per_row(result)
+
+
+def _lower_moment(function: str, flat: tf.Tensor, rows: Rows) -> tf.Tensor:
+    """Rows of large values are scaled by a power of two, so that no sum overflows."""
+    large, small = (2.0**480, 2.0**-544) if flat.dtype is tf.float64 else (2.0**48, 2.0**-80)
+    scale = tf.where(rows.peak(tf.abs(flat)) > large, tf.constant(small, flat.dtype), 1)
+    flat *= rows.spread(scale)
+    if function == "reduce_mean":
+        return rows.mean(flat) / scale
+    shifted = flat - gather(tf.stop_gradient(flat), rows.spread_indices(rows.starts))
+    variance = rows.mean(tf.square(shifted - rows.spread(rows.mean(shifted))))
+    if function == "reduce_variance":
+        return variance / scale / scale
+    is_zero = tf.cast(tf.equal(variance, 0), variance.dtype)
+    return tf.sqrt(variance + is_zero) * (1 - is_zero) / scale
 
 
 @lowering("integer_mean")

@@ -94,6 +94,7 @@ def differentiable_ops(table, ids, scores):
         "items": rx.map_items(tf.sin, scores),
         "cumsum": rx.cumsum(scores, 1),
         "outer_sum": rx.reduce_sum(scores, 0),
+        "outer_variance": rx.reduce_variance(scores, 0),
         "take_rows": rx.take_along_axis(scores, [2, 0], 0),
         "take_one": rx.take_along_axis(scores, [1, 0, -1], default=0.0),
         "sort": rx.sort(scores),

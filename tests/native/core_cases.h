@@ -164,6 +164,11 @@ class CoreCases : private Result {
       }
       Save("concat on axis " + std::to_string(axis));
     }
+    RaggedView stacked = view;
+    stacked.levels = {Splits::Uniform(1, rows_.splits.rows), Splits::Uniform(rows_.splits.rows, 1),
+                      view.levels[2], view.levels[3]};
+    core::Concat(device_, ConcatJob{{stacked, stacked}, 1, 2}, bytes, Ragged(width_ * bytes));
+    Save("stack");
     const Splits composed = core::Compose(device_, view.levels[1], view.levels[2]);
     core::WriteSplits(device_, composed, Out(composed.rows + 1, 4), false);
     core::Spread(device_, Rows{Values(composed.rows * width_), composed, width_}, bytes,
@@ -234,6 +239,11 @@ class CoreCases : private Result {
       void* values = Out(rows * length * width_);
       auto* mask = static_cast<uint8_t*>(Out(rows * length, 1));
       core::Pack(device_, job, bytes, values, mask, static_cast<uint32_t*>(Out(rows * length, 4)));
+      if (IsFloat()) {
+        const std::vector<void*> outs = {Out(items * width_),
+                                         Out(job.segments[1].splits.items * width_)};
+        core::PackGradient(device_, job, type_.dtype, values, outs);
+      }
       Save("pack");
     }
   }
@@ -267,6 +277,14 @@ class CoreCases : private Result {
     }
     core::Reduce(device_, rows_, dtype, Reduction::kSum, nullptr, Out(results));
     Save("sum");
+    for (const Splits& groups : {Grouped(rows_).levels[1], Check({rows_.splits.rows})}) {
+      for (const Reduction reduction : {Reduction::kSum, Reduction::kMax, Reduction::kMean}) {
+        if (reduction == Reduction::kMean && !IsFloat()) continue;
+        core::Overlay(device_, rows_, groups, dtype, type_.bytes, reduction,
+                      Ragged(width_ * type_.bytes));
+        Save("overlay", IsFloat());
+      }
+    }
     if (dtype == DType::kInt32) {  // Their sums are exact, in whatever order.
       core::Reduce(device_, rows_, dtype, Reduction::kIntegerMean, nullptr, Out(results, 8));
       Save("integer mean");

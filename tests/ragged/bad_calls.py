@@ -102,6 +102,7 @@ def main(rounds):
                 tf.errors.ResourceExhaustedError,
                 ValueError,
                 TypeError,
+                IndexError,  # TensorFlow's wrapper, when all lists of one dtype are empty.
             ):
                 refused += 1
         print(name, "refused", refused, "of", rounds, flush=True)

@@ -12,6 +12,8 @@ from tests.ragged.tensors import Structure, assert_equals, pick, random_structur
 CALLS = {
     "sum": lambda x: rx.reduce_sum(nested(x), 0),
     "max": lambda x: rx.reduce_max(nested(x), 1, keepdims=True),
+    "mean of rows": lambda x: rx.reduce_mean(rows(x), 0),
+    "sum in steps": lambda x: rx.reduce_sum(nested(x), [1, 3]),
     "mean": lambda x: rx.reduce_mean(nested(x), [0, 2]),
     "variance": lambda x: rx.reduce_variance(nested(x), [1, 2]),
     "with dense": lambda x: rx.reduce_variance(rows(x), [1, 2]),
@@ -55,6 +57,8 @@ def test_any_axes(rng):
     expected = {key: function([*group.values()]) for key, group in grouped(tensor, axes).items()}
     result = reduce(tensor, axes, empty=77)
     assert_by_index(result, expected, 77)
+    assert_by_index(reduce(tensor, axes), expected, 0)
+    assert reduce(tensor, axes).shape.as_list() == result.shape.as_list()
     kept = to_list(result)
     for axis in axes:
         kept = at_depth(axis, lambda item: [item], kept)
@@ -97,4 +101,6 @@ def test_a_uniform_dimension_keeps_its_length(run):
 def test_twenty_million_rows_keep_their_accuracy():
     ones = tf.RaggedTensor.from_uniform_row_length(tf.ones(20_000_000), 1)
     assert_equals(rx.reduce_mean(ones, 0), [1])
+    tenths = tf.RaggedTensor.from_row_splits(ones.values / 10, ones.row_splits, validate=False)
+    assert_equals(rx.reduce_mean(tenths, 0), [0.1], 1e-6)
     assert rx.softmax(ones, 0).values.numpy().sum(dtype=float) == pytest.approx(1, 1e-6)

@@ -45,6 +45,7 @@ def test_other_instruction_sets(isa):
         "-p",
         "no:cacheprovider",
         *files,
+        "ragged/test_lengths.py",
         "-m",
         "not large",
         RAGGED_EXT_ISA=isa,

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import tensorflow as tf
 from hypothesis import given
@@ -102,6 +103,28 @@ def test_pack(rng):
     for i, part in enumerate(result):
         assert_equals(part, at_depth(outer.rank + 1, lambda cell, i=i: cell[i], cells))
     assert (result.mask.dtype, result.segment_ids.dtype) == (tf.bool, tf.int32)
+
+
+@given(randoms)
+def test_each_item_gets_the_gradient_of_its_place(rng):
+    outer = random_structure(rng, 0, inner=0)
+    segments = [outer.grown(rng, True, 9).tensor(rng) for _ in range(rng.integers(1, 4))]
+    sizes = [len(each.values) for each in segments]
+    options = {
+        "length": pick(rng, [None, 7, 12]),
+        "padding_side": pick(rng, ["left", "right"]),
+        "truncation_side": pick(rng, ["left", "right"]),
+        "truncation": pick(rng, ["round_robin", "waterfall"]),
+        **{name: pick(rng, [None, 0.0, [0.0, 0.0]]) for name in ("start", "separator")},
+    }
+
+    def packed(x):
+        parts = zip(segments, tf.split(x, sizes), strict=True)
+        return rx.pack([each.with_values(part) for each, part in parts], **options).values
+
+    numbers = np.arange(1, sum(sizes) + 1, dtype=np.float32)
+    kept = numbers * np.isin(numbers, packed(numbers))
+    assert_equals(gradient_at(lambda x: packed(x) ** 2 / 2, tf.constant(numbers)), kept.tolist())
 
 
 @pytest.mark.large

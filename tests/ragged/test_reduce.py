@@ -14,6 +14,7 @@ from tests.ragged.tensors import (
     TOLERANCE,
     assert_equals,
     gradient_at,
+    pick,
     random_rows,
     randoms,
     to_list,
@@ -121,6 +122,22 @@ def test_a_mean_of_integers_whose_sum_overflows(dtype):
     rows = tf.ragged.constant([[dtype.max] * 3000, [], [dtype.min] * 3, [1, 2]], dtype)
     means = rx.reduce_mean(rows, 1, empty=0.25)
     np.testing.assert_allclose(means, [float(dtype.max), 0.25, float(dtype.min), 1.5], rtol=1e-14)
+
+
+@given(randoms)
+def test_moments_that_fit_though_their_sums_do_not(rng):
+    dtype = pick(rng, [tf.float32, tf.float64, tf.bfloat16])
+    large, count = float(dtype.max) / 2, pick(rng, [2, 20, 700])
+
+    def check(function, row, expected):
+        tensor = tf.constant(np.array(row * count, dtype.as_numpy_dtype))
+        across = tf.RaggedTensor.from_row_splits(tensor, np.arange(2 * count + 1))
+        results = [function(tensor, 0), function(across, 0)[0]]
+        np.testing.assert_allclose(tf.cast(results, tf.float64), expected, 0.02)
+
+    check(rx.reduce_mean, [large, large], large)
+    check(rx.reduce_std, [1.5 * large, -1.5 * large], 1.5 * large)
+    check(rx.reduce_variance, [large**0.5, -(large**0.5)], large)
 
 
 @pytest.mark.parametrize("planted", [9.0, -9.0, np.nan])

@@ -76,3 +76,13 @@ def test_every_bit_pattern_and_row_length(dtype):
     np.testing.assert_array_equal(rx.argsort(rows).values, expected)
     descending = rx.argsort(rows, direction="DESCENDING")
     assert_equals(rx.top_k(rows, 70).indices, descending[:, :70])
+
+
+@pytest.mark.parametrize("bits", [3, 15, 30, 50])
+def test_values_that_are_close_beside_their_range(bits):
+    rng = np.random.default_rng(0)
+    lengths = [*range(5, 140, 3), 3000, 40_000]
+    rows = [rng.integers(0, 2**bits, n) + 2**62 * (rng.random(n) < 0.1) for n in lengths]
+    result = rx.argsort(tf.RaggedTensor.from_row_lengths(np.concatenate(rows), lengths))
+    expected = [np.argsort(row, kind="stable") for row in rows]
+    np.testing.assert_array_equal(result.values, np.concatenate(expected))

@@ -42,10 +42,28 @@ struct StringKeys {
   static constexpr bool kExact = false;
   const std::string_view* values;
 
-  // Eight bytes of string i, with zeros past its end.
+  // Eight bytes of string i, with zeros past its end. Lengths are too random for a branch.
   uint64_t Word(int64_t i, size_t at) const {
-    const auto bytes = LoadFirst<16>(values[i].data() + at, Min<size_t>(values[i].size() - at, 8));
-    return BitCast<Vec<uint64_t, 2>>(bytes)[0];
+    const char* bytes = values[i].data() + at;
+    const size_t size = Min<size_t>(values[i].size() - at, 8);
+#if RX_VECTOR_BYTES == 64
+    return BitCast<Vec<uint64_t, 2>>(LoadFirst<16>(bytes, size))[0];
+#else
+    // Two words that may overlap cover four to eight bytes, and three bytes cover fewer.
+    static constexpr uint8_t kZeros[4] = {};
+    const auto bytes_if = [bytes](bool wanted) {
+      const uintptr_t zeros = reinterpret_cast<uintptr_t>(kZeros);
+      return reinterpret_cast<const uint8_t*>(
+          zeros ^ ((zeros ^ reinterpret_cast<uintptr_t>(bytes)) & -uintptr_t{wanted}));
+    };
+    const uint8_t *words = bytes_if(size >= 4), *few = bytes_if(size > 0);
+    const size_t second = (size - 4) & -size_t{size >= 4}, last = size - (size > 0);
+    uint32_t low, high;
+    memcpy(&low, words, 4);
+    memcpy(&high, words + second, 4);
+    return low | uint64_t{high} << 8 * second | few[0] | uint64_t{few[size / 2]} << size / 2 * 8 |
+           uint64_t{few[last]} << 8 * last;
+#endif
   }
 
   Key operator()(int64_t i) const { return __builtin_bswap64(Word(i, 0)) ^ (uint64_t{1} << 63); }

@@ -66,13 +66,6 @@ void VisitForSum(DType dtype, const Visit& visit) {
   VisitFloat(dtype, visit);
 }
 
-template <class Visit>
-void VisitForOrder(DType dtype, const Visit& visit) {
-  if (dtype == DType::kInt32) return visit(Tag<int32_t>());
-  if (dtype == DType::kInt64) return visit(Tag<int64_t>());
-  VisitForSum(dtype, visit);
-}
-
 template <class To, class From>
 RX_HD To BitCast(From from) {
   static_assert(sizeof(To) == sizeof(From));
@@ -169,9 +162,50 @@ RX_HD Vec<T, N> ExpOfNegative(Vec<T, N> x) {
 
 #endif
 
+// The instructions of F16C come with AVX2.
+template <class T>
+constexpr bool kConvertsByInstruction = std::is_same_v<T, Half> && RX_VECTOR_BYTES >= 32;
+
+template <int N>
+Vec<float, N> WidenByInstruction([[maybe_unused]] Vec<uint16_t, N> halves) {
+  Vec<float, N> lanes{};
+#if RX_VECTOR_BYTES >= 32
+  if constexpr (N == 1) {
+    lanes = _cvtsh_ss(halves);
+  } else if constexpr (N == 4) {
+    lanes = _mm_cvtph_ps(_mm_cvtsi64_si128(BitCast<int64_t>(halves)));
+  } else if constexpr (N == 8) {
+    lanes = _mm256_cvtph_ps((__m128i)halves);
+  } else {
+    lanes = _mm512_maskz_cvtph_ps(0xffff, (__m256i)halves);
+  }
+#endif
+  return lanes;
+}
+
+template <int N>
+Vec<uint16_t, N> NarrowByInstruction([[maybe_unused]] Vec<float, N> lanes) {
+  Vec<uint16_t, N> halves{};
+#if RX_VECTOR_BYTES >= 32
+  constexpr int kRounding = _MM_FROUND_TO_NEAREST_INT;
+  if constexpr (N == 1) {
+    halves = _cvtss_sh(lanes, kRounding);
+  } else if constexpr (N == 4) {
+    halves = BitCast<Vec<uint16_t, N>>(_mm_cvtsi128_si64(_mm_cvtps_ph(lanes, kRounding)));
+  } else if constexpr (N == 8) {
+    halves = (Vec<uint16_t, N>)_mm256_cvtps_ph(lanes, kRounding);
+  } else {
+    halves = (Vec<uint16_t, N>)_mm512_maskz_cvtps_ph(0xffff, lanes, kRounding);
+  }
+#endif
+  return halves;
+}
+
 template <int N, class T>
 RX_HD Vec<Wide<T>, N> Load(const T* source, int64_t count = N) {
-  if constexpr (std::is_enum_v<T>) {
+  if constexpr (kConvertsByInstruction<T> && N != 2) {
+    return WidenByInstruction<N>(LoadFirst<N>(reinterpret_cast<const uint16_t*>(source), count));
+  } else if constexpr (std::is_enum_v<T>) {
     const auto bits =
         Convert<uint32_t, N>(LoadFirst<N>(reinterpret_cast<const uint16_t*>(source), count));
     return std::is_same_v<T, Half> ? HalfToFloat<N>(bits) : BitCast<Vec<float, N>>(bits << 16);
@@ -182,7 +216,9 @@ RX_HD Vec<Wide<T>, N> Load(const T* source, int64_t count = N) {
 
 template <int N, class T>
 RX_HD void Store(T* out, Vec<Wide<T>, N> lanes, int64_t count = N) {
-  if constexpr (std::is_enum_v<T>) {
+  if constexpr (kConvertsByInstruction<T> && N != 2) {
+    StoreFirst<N>(reinterpret_cast<uint16_t*>(out), NarrowByInstruction<N>(lanes), count);
+  } else if constexpr (std::is_enum_v<T>) {
     const auto bits = std::is_same_v<T, Half> ? FloatToHalf<N>(lanes) : FloatToBFloat16<N>(lanes);
     StoreFirst<N>(reinterpret_cast<uint16_t*>(out), Convert<uint16_t, N>(bits), count);
   } else {
@@ -190,20 +226,39 @@ RX_HD void Store(T* out, Vec<Wide<T>, N> lanes, int64_t count = N) {
   }
 }
 
+// The logarithm of numbers that are at least 1, or NaN.
 template <int N, class V>
 RX_HD V Log(V lanes) {
-  if constexpr (N == 1) {
-    return std::log(lanes);
-  } else {
+#if !RX_GPU
+  if constexpr (sizeof(V) == N * sizeof(float)) {
+    // As 2^n m with m near 1, where log(m) = 2 atanh(s) has a short series.
+    using Bits = Vec<int32_t, N>;
+    constexpr int32_t kRootOfHalf = 0x3f3504f3;
+    const Bits n = (BitCast<Bits>(lanes) & INT32_MAX) - kRootOfHalf;
+    const V m = BitCast<V>((n & 0x7fffff) + kRootOfHalf);
+    const V s = (m - 1.0f) / (m + 1.0f), z = s * s;
+    const V series = 2.0f + z * (2.0f / 3 + z * (2.0f / 5 + z * (2.0f / 7 + z * (2.0f / 9))));
+    const V result = Convert<float, N>(n >> 23) * 0.693147181f + s * series;
+    return lanes <= std::numeric_limits<float>::max() ? result : lanes;
+  } else if constexpr (N > 1) {
     for (int lane = 0; lane < N; ++lane) lanes[lane] = std::log(lanes[lane]);
     return lanes;
-  }
+  } else
+#endif
+    return std::log(lanes);
 }
 
 template <int N, class V>
 RX_HD V SquareRoot(V lanes) {
   if constexpr (N == 1) {
     return std::sqrt(lanes);
+#if RX_VECTOR_BYTES == 64
+  } else if constexpr (sizeof(V) == 64 && N == 16) {
+    return _mm512_maskz_sqrt_ps(0xffff, lanes);
+#elif RX_VECTOR_BYTES == 32
+  } else if constexpr (sizeof(V) == 32 && N == 8) {
+    return _mm256_sqrt_ps(lanes);
+#endif
   } else {
     for (int lane = 0; lane < N; ++lane) lanes[lane] = std::sqrt(lanes[lane]);
     return lanes;
@@ -232,6 +287,25 @@ struct Add {
   }
 };
 
+#if RX_VECTOR_BYTES >= 32
+template <class V>
+constexpr bool kIsFloatVector =
+    std::is_same_v<V, Vec<float, 16>> || std::is_same_v<V, Vec<float, 8>> ||
+    std::is_same_v<V, Vec<float, 4>>;
+
+// GCC would compare and blend, which takes several times as long.
+template <bool kLargest, class V>
+V ExtremeOrSecond(V a, V b) {
+  if constexpr (sizeof(V) == 64) {
+    return kLargest ? _mm512_maskz_max_ps(0xffff, a, b) : _mm512_maskz_min_ps(0xffff, a, b);
+  } else if constexpr (sizeof(V) == 32) {
+    return kLargest ? _mm256_max_ps(a, b) : _mm256_min_ps(a, b);
+  } else {
+    return kLargest ? _mm_max_ps(a, b) : _mm_min_ps(a, b);
+  }
+}
+#endif
+
 // The larger or the smaller; NaN if either is.
 template <bool kLargest>
 struct Extreme {
@@ -246,6 +320,13 @@ struct Extreme {
   }
   template <class V>
   RX_HD V operator()(V a, V b) const {
+#if RX_VECTOR_BYTES >= 32
+    if constexpr (kIsFloatVector<V>) {
+      // The instruction gives its second operand if either is NaN, and more bits leave that a NaN.
+      using Bits = Vec<int32_t, sizeof(V) / 4>;
+      return (V)((Bits)ExtremeOrSecond<kLargest>(a, b) | (Bits)ExtremeOrSecond<kLargest>(b, a));
+    }
+#endif
     const V extreme = kLargest ? (b > a ? b : a) : (b < a ? b : a);
     return b != b ? b : extreme;
   }

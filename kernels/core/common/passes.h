@@ -51,6 +51,31 @@ struct Cursor {
   }
 };
 
+// The base of a map that asks its cursor only for Value and Index, and so may be given the elements
+// of several rows at once, with a total for each.
+struct ElementMap {};
+
+// A pass or a store that sets kRowVectors may be given a row in each lane. Its lengths are then a
+// vector, and its cursor has neither Index nor fields.
+template <class T, int N, class Length>
+RX_HD Vec<T, N> LengthsAs(Length length) {
+  if constexpr (std::is_integral_v<Length>) {
+    return Splat<N>(static_cast<T>(length));
+  } else {
+    return Convert<T, N>(length);
+  }
+}
+
+// All ones for an empty row, and otherwise 0. Which it is, is too random for a branch.
+template <class Bits, int N, class Length>
+RX_HD Vec<Bits, N> EmptyMask(Length length) {
+  if constexpr (std::is_integral_v<Length>) {
+    return Splat<N>(-Bits{length == 0});
+  } else {
+    return Convert<Bits, N>(length == 0);
+  }
+}
+
 // The base of every pass, which adds operator()(cursor) or, as a second pass, (cursor, total).
 template <class Combiner, class Term>
 struct Pass {
@@ -62,8 +87,8 @@ struct Pass {
   static constexpr bool kSeeksExtreme = false;
 
   // Turns a row's combined terms into its total.
-  template <int N>
-  RX_HD Vec<Type, N> Finish(Vec<Type, N> combined, int64_t /*length*/) const {
+  template <int N, class Length>
+  RX_HD Vec<Type, N> Finish(Vec<Type, N> combined, Length) const {
     return combined;
   }
 };
@@ -73,10 +98,10 @@ template <class Term>
 struct SumPass : Pass<Add, Term> {
   bool mean;
 
-  template <int N>
-  RX_HD Vec<Term, N> Finish(Vec<Term, N> sum, int64_t length) const {
+  template <int N, class Length>
+  RX_HD Vec<Term, N> Finish(Vec<Term, N> sum, Length length) const {
     if constexpr (std::is_floating_point_v<Term>) {
-      if (mean) sum /= static_cast<Term>(Max<int64_t>(length, 1));
+      if (mean) sum /= LengthsAs<Term, N>(length > 1 ? length : Length{} + 1);
     }
     return sum;
   }
@@ -85,6 +110,7 @@ struct SumPass : Pass<Add, Term> {
 // A pass whose terms are the values themselves.
 template <class Base, class T>
 struct Values : Base {
+  static constexpr bool kRowVectors = true;
   const T* values;
 
   template <class At>
@@ -102,15 +128,15 @@ using ExtremeOfValues = Values<Pass<Extreme<kLargest>, Wide<T>>, T>;
 // Stores each row's total as type T, or `empty` for an empty row.
 template <class T>
 struct StoreTotal {
+  static constexpr bool kRowVectors = true;
   T* out;
   Wide<T> empty;
 
-  template <int N>
-  RX_HD void Write(int64_t /*row*/, int64_t length, int64_t index, Vec<Wide<T>, N> total,
+  template <int N, class Length>
+  RX_HD void Write(int64_t /*row*/, Length length, int64_t index, Vec<Wide<T>, N> total,
                    int64_t count) const {
-    // Chosen by a mask: whether a row is empty is too random for a branch.
     using Bits = Vec<SignedLike<Wide<T>>, N>;
-    const Bits is_empty = Splat<N>(-static_cast<SignedLike<Wide<T>>>(length == 0));
+    const Bits is_empty = EmptyMask<SignedLike<Wide<T>>, N>(length);
     const Bits chosen =
         (BitCast<Bits>(total) & ~is_empty) | (BitCast<Bits>(Splat<N>(empty)) & is_empty);
     Store<N>(out + index, BitCast<Vec<Wide<T>, N>>(chosen), count);

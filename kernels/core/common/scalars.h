@@ -29,6 +29,14 @@ RX_HD inline int CountBits(uint64_t bits) {
 #endif
 }
 
+RX_HD inline int LeadingZeros(uint64_t bits) {
+#ifdef __CUDA_ARCH__
+  return __clzll(bits);
+#else
+  return __builtin_clzll(bits | 1) + (bits == 0);
+#endif
+}
+
 // Asks for memory that will soon be read. A CPU's own prefetcher misses reads that are masked, out
 // of order or interleaved. The address need not be valid.
 RX_HD inline void Prefetch([[maybe_unused]] const void* data,

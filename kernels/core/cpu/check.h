@@ -34,7 +34,11 @@ int64_t FindFirst(Context& context, int64_t count, Found found) {
 struct FaultLog {
   int64_t* inverted_first;
 
-  void Report(int64_t index) const { AtomicMax(inverted_first, ~index); }
+  // By value and out of line, so that a loop that may report keeps its own state in registers.
+  [[gnu::noinline, gnu::cold]] static void Record(int64_t* inverted_first, int64_t index) {
+    AtomicMax(inverted_first, ~index);
+  }
+  void Report(int64_t index) const { Record(inverted_first, index); }
 };
 
 inline FaultLog BeginCheck(Context& context) {

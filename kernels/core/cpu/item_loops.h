@@ -39,7 +39,7 @@ struct ColumnTeam {
         lanes[k] = AddNeighbours<T>(lanes[k], lanes[(k + step) % K], std::make_index_sequence<N>());
       }
     }
-    return Part<T, 0>(lanes[0], std::make_index_sequence<K>());
+    return LanesFrom<0, K>(lanes[0], lanes[0]);
   }
   template <class T>
   T Sum(Vec<T, kLanes<T>> lanes) const {

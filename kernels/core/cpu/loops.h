@@ -7,6 +7,8 @@
 #include <functional>
 #include <vector>
 
+#include "kernels/core/common/block.h"
+#include "kernels/core/common/lanes.h"
 #include "kernels/core/common/scalars.h"
 #include "kernels/core/context.h"
 #include "kernels/core/splits.h"
@@ -25,14 +27,34 @@ inline int64_t CountTasks(Context& context, int64_t work) {
   return Min(Min<int64_t>(work / kTaskWork, context.Threads() * 16), kMaxTasks);
 }
 
+// A loop's body, by reference. The code that deals out the work is then compiled once, and not for
+// each body.
+template <class... Arguments>
+class BodyRef {
+ public:
+  template <class Body>
+  BodyRef(const Body& body) : body_(&body), call_(&Call<Body>) {}
+
+  void operator()(Arguments... arguments) const { call_(body_, arguments...); }
+
+ private:
+  template <class Body>
+  [[gnu::noinline]] static void Call(const void* body, Arguments... arguments) {
+    (*static_cast<const Body*>(body))(arguments...);
+  }
+
+  const void* body_;
+  void (*call_)(const void*, Arguments...);
+};
+
 // Calls body(task, begin, end) on `tasks` even shares of `total`.
-template <class Body>
-void ForEachShare(Context& context, int64_t tasks, int64_t total, const Body& body) {
+[[gnu::noinline]] inline void ForEachShare(Context& context, int64_t tasks, int64_t total,
+                                           BodyRef<int64_t, int64_t, int64_t> body) {
+  if (tasks == 1) return body(0, 0, total);
   const int64_t share = DivideUp(total, tasks);
-  const auto run = [&](int64_t task) __attribute__((noinline)) {
+  const auto run = [&](int64_t task) {
     body(task, Min(total, share * task), Min(total, share * (task + 1)));
   };
-  if (tasks == 1) return run(0);
   context.ParallelFor(tasks, std::cref(run));
 }
 
@@ -61,6 +83,17 @@ void ForEach(Context& context, int64_t count, const Body& body, int64_t work = 8
                });
 }
 
+// A bit for each of 64 rows, set unless the row is empty.
+[[gnu::noinline]] inline uint64_t FilledRows(const int64_t* splits) {
+  constexpr int N = kLanes<int64_t>;
+  uint64_t filled = 0;
+  for (int i = 0; i < 64; i += N) {
+    const auto differ = LoadFirst<N>(splits + i + 1, N) != LoadFirst<N>(splits + i, N);
+    filled |= uint64_t{LaneBits<N>(differ)} << i;
+  }
+  return filled;
+}
+
 // Calls visit(row) for the rows from `begin` to `end`. Where 64 rows are nearly all empty, it calls
 // skip(row) for each of them instead, and then visit(row) only for the others.
 template <class Visit, class Skip>
@@ -70,9 +103,7 @@ template <class Visit, class Skip>
   for (; begin < end; begin += 64) {
     uint64_t chosen = ~uint64_t{0} >> Max<int64_t>(0, 64 - (end - begin));
     if (may_be_sparse && end - begin >= 64) {
-      const int64_t* splits = rows.data + begin;
-      uint64_t filled = 0;
-      for (uint64_t i = 0; i < 64; ++i) filled |= uint64_t{splits[i + 1] != splits[i]} << i;
+      const uint64_t filled = FilledRows(rows.data + begin);
       if (CountBits(filled) <= 24) {
         for (int64_t row = begin; row < begin + 64; ++row) skip(row);
         chosen = filled;
@@ -93,9 +124,8 @@ struct Cut {
 
 // Divides the rows into stretches of equal work, counting both elements and rows, and calls
 // body(from, to) on each. Every row is among from.row to to.row - 1 of exactly one stretch.
-template <class Body>
-void ForEachStretch(Context& context, const Splits& rows, int64_t width, int64_t element_work,
-                    const Body& body) {
+[[gnu::noinline]] inline void ForEachStretch(Context& context, const Splits& rows, int64_t width,
+                                             int64_t element_work, BodyRef<Cut, Cut> body) {
   if (rows.rows == 0 || width == 0) return;
   const auto work_before = [&](int64_t row) {
     return rows[row] * width * element_work + row * kRowWork;
@@ -118,9 +148,10 @@ void ForEachStretch(Context& context, const Splits& rows, int64_t width, int64_t
 
 // Calls body(row, begin, end) on runs of flat elements that cover the rows. A run may be empty.
 template <class Body>
-void ForEachRun(Context& context, const Splits& splits, int64_t width, const Body& body) {
+void ForEachRun(Context& context, const Splits& splits, int64_t width, const Body& body,
+                int64_t work = 16) {
   if (splits.items == 0) return;
-  ForEachStretch(context, splits, width, 16, [&](Cut from, Cut to) {
+  ForEachStretch(context, splits, width, work, [&](Cut from, Cut to) {
     const Body local = body;
     const Splits rows = splits;
     const int64_t stride = width;
@@ -131,27 +162,77 @@ void ForEachRun(Context& context, const Splits& splits, int64_t width, const Bod
   });
 }
 
-// Calls body(row, item) for every item. Each row writes its number where it starts in a small
-// buffer, and a running maximum gives each item its row. So no branch depends on a row's length.
-template <class Body>
-void ForEachItem(Context& context, const Splits& splits, const Body& body) {
+// A length that few rows exceed. Huge rows would raise the mean, so a sample corrects it.
+[[gnu::noinline]] inline int64_t UsualLength(const Splits& rows) {
+  constexpr int64_t kSample = 64;
+  const int64_t by_mean = Min(rows.longest, (2 * rows.items + rows.rows / 2) / rows.rows);
+  if (rows.rows < 16 * kSample || rows.longest <= 2 * by_mean) return by_mean;
+  int64_t longest = 0, second = 0;
+  for (int64_t i = 0; i < kSample; ++i) {
+    const int64_t length = rows.Length(rows.rows / kSample * i);
+    second = Max(second, Min(longest, length));
+    longest = Max(longest, length);
+  }
+  return Min(by_mean, Max<int64_t>(second, 1));
+}
+
+// Calls body(block) on blocks that cover the items, with of_row(row, k) as each item's number k.
+template <class T, int kNumbers = 1, class OfRow, class Body>
+void ForEachItemBlock(Context& context, const Splits& splits, const OfRow& of_row, const Body& body,
+                      int64_t work = 16) {
+  using Block = ItemBlock<T, kNumbers>;
+  constexpr int N = kLanes<T>, kFew = N < 4 ? N : 4;
   if (splits.items == 0) return;
-  ForEachStretch(context, splits, 1, 16, [&](Cut from, Cut to) {
-    constexpr int64_t kBlock = 512;
+  const int64_t usual = Min<int64_t>(UsualLength(splits), 48);
+  const auto run_body = [&body](Block& block) {
     const Body local = body;
+    local(block);
+  };
+  const BodyRef<Block&> flush = run_body;
+  ForEachStretch(context, splits, 1, work, [&](Cut from, Cut to) {
+    const OfRow local = of_row;
     const Splits rows = splits;
-    int64_t marks[kBlock], row = from.row, unmarked = from.row + 1;
-    for (int64_t begin = from.element; begin < to.element; begin += kBlock) {
-      const int64_t count = Min(kBlock, to.element - begin);
-      if (rows[unmarked] >= begin + count) {
-        for (int64_t i = 0; i < count; ++i) local(row, begin + i);
-        continue;
+    const int64_t least = usual;
+    int64_t first = from.element, at = 0;
+    Block block;
+    const auto fill = [&](int64_t row) {
+      Vec<T, N> numbers[kNumbers];
+      for (int k = 0; k < kNumbers; ++k) numbers[k] = T(local(row, k)) - Vec<T, N>{};
+      const auto fill_to = [&](int64_t end) {
+        do {
+          for (int k = 0; k < kNumbers; ++k) StoreFirst<N>(block.of_row[k] + at, numbers[k], N);
+        } while ((at += N) < end);
+      };
+      int64_t stop = Min(rows[row + 1], to.element) - first;
+      for (; __builtin_expect(stop > kBlockItems, false); stop -= kBlockItems, at = 0) {
+        fill_to(kBlockItems);
+        block.first = first, block.count = kBlockItems, first += kBlockItems;
+        flush(block);
       }
-      std::memset(marks, 0, count * sizeof(int64_t));
-      for (; rows[unmarked] < begin + count; ++unmarked) marks[rows[unmarked] - begin] = unmarked;
-      for (int64_t i = 0; i < count; ++i) local(row = Max(row, marks[i]), begin + i);
-    }
+      if (Max(stop - at, least) <= kFew) {
+        for (int k = 0; k < kNumbers; ++k)
+          StoreFirst<kFew>(block.of_row[k] + at, LanesFrom<0, kFew>(numbers[k], numbers[k]), kFew);
+      } else {
+        // As many are written for most rows, so that the loop's end is predictable.
+        fill_to(Max(stop, at + least));
+      }
+      at = stop;
+    };
+    VisitRows(rows, from.row, Min(to.row + 1, rows.rows), fill, DoNothing());
+    block.first = first, block.count = at;
+    if (at > 0) flush(block);
   });
+}
+
+// Calls body(row, item) for every item.
+template <class Body>
+void ForEachItem(Context& context, const Splits& rows, const Body& body) {
+  ForEachItemBlock<int64_t>(
+      context, rows, [](int64_t row, int) { return row; },
+      [body](const ItemBlock<int64_t>& block) {
+        const int64_t first = block.first;
+        for (int i = 0, count = block.count; i < count; ++i) body(block.of_row[0][i], first + i);
+      });
 }
 
 // Calls body(row) for every row, or empty(row) in its place for an empty one. A filled row may get

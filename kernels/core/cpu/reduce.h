@@ -8,7 +8,10 @@
 #define KERNELS_CORE_CPU_REDUCE_H_
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <type_traits>
+#include <utility>
 
 #include "kernels/core/common/passes.h"
 #include "kernels/core/cpu/loops.h"
@@ -75,7 +78,7 @@ class Chunks {
 
   // A chunk's slot is the index of its first item divided by its size, so no two chunks share one.
   // The chunk in a slot is the one that holds the slot's last item.
-  Chunk InSlot(int level, int64_t slot) const {
+  [[gnu::noinline]] Chunk InSlot(int level, int64_t slot) const {
     const int bits = level * kBits;
     const int64_t row = rows.RowOf(((slot + 1) << bits) - 1);
     const int64_t number = slot - (rows[row] >> bits);
@@ -116,20 +119,20 @@ class Chunks {
     }
   }
 
-  // Gives exactly what Over would, for a row that `vectors` vectors of M lanes cover. All of them
-  // are read, so that no branch depends on the row's length.
+  // What Over would fold, for a row of up to `covered` values. Vectors of M lanes are read that
+  // far, so that no branch depends on the row's length.
   template <int M, class Source>
-  static T OverShort(const Source& source, int64_t row, int64_t start, int64_t length,
-                     int vectors) {
-    const Combine combine;
+  static Vec<T, M> Partial(const Source& source, int64_t row, int64_t start, int length,
+                           int covered) {
     Cursor<M, true> at{row, start, start, 1, 0, M};
-    Vec<T, M> total =
-        combine(Splat<M>(Combine::template Identity<T>()), First<M>(source(at), length));
-    for (int i = 1; i < vectors; ++i) {
-      at.item += M;
-      total = combine(total, First<M>(source(at), length - i * M));
+    Vec<T, M> total = Splat<M>(Combine::template Identity<T>());
+    const Vec<SignedLike<T>, M> end = Splat<M>(SignedLike<T>{length});
+    for (auto index = Iota<SignedLike<T>, M>(); at.item < start + covered;
+         at.item += M, index += M) {
+      const Vec<T, M> combined = Combine()(total, Rounded(source(at)));
+      total = index < end ? combined : total;
     }
-    return FoldLanes<T, M>(total, combine);
+    return total;
   }
 
   // The first `count` lanes, and the identity in the others.
@@ -140,7 +143,8 @@ class Chunks {
   }
 
   // Combines a row's first `chunks` whole chunks.
-  Total OverChunks(int64_t row, int64_t chunks, int64_t column, int64_t count) const {
+  [[gnu::noinline]] Total OverChunks(int64_t row, int64_t chunks, int64_t column,
+                                     int64_t count) const {
     Total total = Splat<kResultLanes>(Combine::template Identity<T>());
     const T* level_totals = totals;
     for (int level = 1; chunks > 0; ++level, chunks >>= kBits) {
@@ -170,7 +174,8 @@ class Chunks {
   }
 
   template <class Source>
-  void FillLevel(Context& context, int level, Source source, bool from_end, T* out) const {
+  [[gnu::noinline]] void FillLevel(Context& context, int level, Source source, bool from_end,
+                                   T* out) const {
     const Chunks self = *this;
     const auto fill = [=](int64_t slot, int64_t column, int64_t count) {
       const Chunk chunk = self.InSlot(level, slot);
@@ -212,14 +217,15 @@ struct ReduceRow {
 };
 
 template <int M, class Tree, class Source, class Finish>
-void ReduceMostlyShort(Context& context, const ReduceRow<Tree, Source, Finish>& any, int vectors) {
-  const int64_t covered = vectors * M, last_start = any.tree.rows.items - covered;
+void ReduceMostlyShort(Context& context, const ReduceRow<Tree, Source, Finish>& any, int covered) {
+  const int64_t last_start = any.tree.rows.items - covered;
   const auto reduce = [=, &any, rows = any.tree.rows, source = any.source,
                        finish = any.finish](int64_t row) {
     const int64_t start = rows[row], length = rows[row + 1] - start;
     if (__builtin_expect(length > covered || start > last_start, false)) return any.Whole(row);
-    const auto total =
-        Tree::template OverShort<M>(source, row, start, length, M < Tree::N ? 1 : vectors);
+    const auto total = FoldLanes<typename Source::Type, M>(
+        Tree::template Partial<M>(source, row, start, length, M < Tree::N ? M : covered),
+        typename Source::Combine());
     finish.template Write<1>(row, length, row, source.template Finish<1>(total, length), 1);
   };
   const auto skip = [finish = any.finish](int64_t row) {
@@ -228,18 +234,142 @@ void ReduceMostlyShort(Context& context, const ReduceRow<Tree, Source, Finish>& 
   ForEachRow(context, any.tree.rows, 8, reduce, skip);
 }
 
-// A length that few rows exceed. Huge rows would raise the mean, so a sample corrects it.
-inline int64_t UsualLength(const Splits& rows) {
-  constexpr int64_t kSample = 64;
-  const int64_t by_mean = Min(rows.longest, (2 * rows.items + rows.rows / 2) / rows.rows);
-  if (rows.rows < 16 * kSample || rows.longest <= 2 * by_mean) return by_mean;
-  int64_t longest = 0, second = 0;
-  for (int64_t i = 0; i < kSample; ++i) {
-    const int64_t length = rows.Length(rows.rows / kSample * i);
-    second = Max(second, Min(longest, length));
-    longest = Max(longest, length);
+// A cursor at the same index in each of N consecutive rows, which lie within 4 N values of `base`.
+template <int N, class Index>
+struct RowsCursor {
+  static constexpr int kWidth = N;
+  int64_t row, base;
+  Vec<Index, N> starts;
+  Index position;
+
+  template <class T>
+  Vec<Wide<T>, N> Value(const T* values) const {
+    return Pick(values + base, starts + position);
   }
-  return Min(by_mean, Max<int64_t>(second, 1));
+  template <class T>
+  Vec<Wide<T>, N> FirstValue(const T* values) const {
+    return Pick(values + base, starts);
+  }
+  template <class T>
+  Vec<T, N> RowValue(const T* values) const {
+    return Load<N>(values + row);
+  }
+  template <class Integer>
+  Vec<Integer, N> Position() const {
+    return Splat<N>(Integer(position));
+  }
+
+  template <class T>
+  static Vec<Wide<T>, N> Pick(const T* values, Vec<Index, N> indices) {
+#if RX_VECTOR_BYTES >= 32 && !defined(__clang__)
+    const auto at = Convert<SignedLike<Wide<T>>, N>(indices);
+    const auto low = __builtin_shuffle(Load<N>(values), Load<N>(values + N), at);
+    const auto high = __builtin_shuffle(Load<N>(values + 2 * N), Load<N>(values + 3 * N), at);
+    return at < 2 * N ? low : high;
+#else
+    Vec<Wide<T>, N> lanes{};
+    for (int i = 0; i < N; ++i) lanes[i] = Load<1>(values + (indices[i] & (4 * N - 1)));
+    return lanes;
+#endif
+  }
+};
+
+template <class Part, class = void>
+constexpr bool kTakesRowVectors = false;
+template <class Part>
+constexpr bool kTakesRowVectors<Part, std::enable_if_t<Part::kRowVectors>> = true;
+
+// For rows that mostly have four values or fewer. Each lane takes a row, and combines its terms in
+// the order that FoldLanes would. Returns a bit for each of the rows that it has left undone.
+template <class Tree, class Source, class Finish>
+[[gnu::flatten]] uint32_t ReduceTinyRows(const Splits& rows, int64_t row, const Source& source,
+                                         const Finish& finish) {
+  using T = typename Source::Type;
+  using Index = SignedLike<T>;
+  constexpr int N = Tree::N, kAll = (1 << N) - 1;
+  const int64_t base = rows[row];
+  if (rows[row + N] - base > INT32_MAX || base + 4 * N > rows.items) return kAll;
+  Index bounds[2][N];
+  for (int i = 0; i < N; ++i)
+    bounds[0][i] = rows[row + i] - base, bounds[1][i] = rows[row + i + 1] - base;
+  const auto starts = Load<N>(bounds[0]), ends = Load<N>(bounds[1]), lengths = ends - starts;
+  const uint32_t filled = LaneBits<N>(lengths > 0);
+  const uint32_t undone = LaneBits<N>(lengths > 4) | (LaneBits<N>(ends > 4 * N) & filled);
+  const Vec<T, N> identity = Splat<N>(Source::Combine::template Identity<T>());
+  Vec<T, N> total = identity;
+  if (undone != filled) {
+    const typename Source::Combine combine;
+    Vec<T, N> terms[4];
+    for (Index i = 0; i < 4; ++i) {
+      const Vec<T, N> term = Rounded(source(RowsCursor<N, Index>{row, base, starts, i}));
+      terms[i] = lengths > i ? term : identity;
+    }
+    total = combine(combine(terms[0], terms[2]), combine(terms[1], terms[3]));
+    total = source.template Finish<N>(combine(identity, total), lengths);
+  }
+  finish.template Write<N>(row, lengths, row, total, N);
+  return undone;
+}
+
+// Folds each of N vectors as FoldLanes would, and gives vector i's total in lane i.
+template <int N, int kStep = N / 2, class V, class Combine>
+[[gnu::always_inline]] inline V FoldEach(V* vectors, Combine combine) {
+  if constexpr (kStep == 0) {
+    return vectors[0];
+  } else {
+#pragma GCC unroll 8
+    for (int i = 0; i < kStep; ++i) {
+      const V a = vectors[i], b = vectors[i + kStep];
+      vectors[i] = combine(BlendLanes<kStep, N>(a, SwapLanes<kStep, N>(b)),
+                           BlendLanes<kStep, N>(SwapLanes<kStep, N>(a), b));
+    }
+    return FoldEach<N, kStep / 2>(vectors, combine);
+  }
+}
+
+// As ReduceTinyRows, for rows shorter than a chunk. At least `vectors` vectors of each are read.
+template <class Tree, class Source, class Finish>
+[[gnu::flatten]] uint32_t ReduceShortRows(const Splits& rows, int64_t row, int vectors,
+                                          const Source& source, const Finish& finish) {
+  using T = typename Source::Type;
+  constexpr int N = Tree::N;
+  if (rows[row + N] + vectors * N > rows.items) return (1 << N) - 1;
+  Vec<T, N> partial[N];
+  SignedLike<T> lengths[N];
+  for (int i = 0; i < N; ++i) lengths[i] = Min(rows.Length(row + i), +Tree::kSize);
+#pragma GCC unroll 1
+  for (int i = 0; i < N; ++i) {
+    const int length = lengths[i] % Tree::kSize;
+    partial[i] =
+        Tree::template Partial<N>(source, row + i, rows[row + i], length, Max(vectors * N, length));
+  }
+  const auto all = Load<N>(lengths);
+  const auto totals = FoldEach<N>(partial, typename Source::Combine());
+  finish.template Write<N>(row, all, row, source.template Finish<N>(totals, all), N);
+  return LaneBits<N>(all == +Tree::kSize);
+}
+
+// Finishes and stores the totals of a vector of rows at once.
+template <class Tree, class Source, class Finish>
+void ReduceRowVectors(Context& context, const ReduceRow<Tree, Source, Finish>& any, int vectors) {
+  ForEachStretch(context, any.tree.rows, 1, 8, [&any, vectors](Cut from, Cut to) {
+    const Splits rows = any.tree.rows;
+    const Source source = any.source;
+    const Finish finish = any.finish;
+    for (int64_t row = from.row; row < to.row; row += 64) {
+      const int count = Min<int64_t>(64, to.row - row);
+      uint64_t undone = 0;
+      int i = 0;
+      for (; i + Tree::N <= count; i += Tree::N) {
+        undone |=
+            uint64_t{vectors == 0 ? ReduceTinyRows<Tree>(rows, row + i, source, finish)
+                                  : ReduceShortRows<Tree>(rows, row + i, vectors, source, finish)}
+            << i;
+      }
+      for (; undone != 0; undone &= undone - 1) any.Whole(row + __builtin_ctzll(undone));
+      for (; i < count; ++i) any.Whole(row + i);
+    }
+  });
 }
 
 template <bool kAlong, class Source, class Finish>
@@ -252,11 +382,13 @@ const typename Source::Type* RunPassAs(Context& context, const Splits& rows, int
   if constexpr (kAlong) {
     constexpr int kFew = std::min(Tree::N, 4);
     const int64_t usual = UsualLength(rows);
-    if (usual <= kFew) {
-      ReduceMostlyShort<kFew>(context, reduce, 1);
+    const int vectors = Min<int64_t>(DivideUp(usual, Tree::N), 64 / Tree::N);
+    if constexpr (kTakesRowVectors<Source> && kTakesRowVectors<Finish>) {
+      ReduceRowVectors(context, reduce, usual > 4 ? vectors : 0);
+    } else if (usual <= kFew) {
+      ReduceMostlyShort<kFew>(context, reduce, kFew);
     } else {
-      ReduceMostlyShort<Tree::N>(context, reduce,
-                                 Min<int64_t>(DivideUp(usual, Tree::N), 64 / Tree::N));
+      ReduceMostlyShort<Tree::N>(context, reduce, vectors * Tree::N);
     }
   } else {
     ForEachCell(context, rows, width, Tree::N, reduce, 8);
@@ -299,6 +431,24 @@ void ReduceRows(Context& context, const Splits& rows, int64_t width, Finish fini
   RunPass(context, rows, width, RunFirstPass(context, rows, width, first, second), finish);
 }
 
+// MapElements for single values. Vectors run across the ends of rows.
+template <class T, class Map, size_t... kPass, class... Total>
+void MapAcrossRows(Context& context, const Splits& rows, T* out, Map map,
+                   std::index_sequence<kPass...>, const Total*... totals) {
+  constexpr int N = kLanes<Wide<T>>, kPasses = sizeof...(Total);
+  const auto total_of = [of_pass = std::array{totals...}](int64_t row, int pass) {
+    return of_pass[pass][row];
+  };
+  const auto write = [=](const ItemBlock<Wide<T>, kPasses>& block) {
+    const int64_t first = block.first, count = block.count;
+    for (int64_t i = 0; i < count; i += N) {
+      const Cursor<N, true> at{0, 0, first + i, 1, 0, Min<int64_t>(N, count - i)};
+      Store<N>(out + at.item, map(at, Load<N>(block.of_row[kPass] + i)...), at.count);
+    }
+  };
+  ForEachItemBlock<Wide<T>, kPasses>(context, rows, total_of, write);
+}
+
 // Stores map(cursor, the row's totals...) for every element.
 template <class T, class Map, class... Total>
 void MapElements(Context& context, const Splits& rows, int64_t width, T* out, Map map,
@@ -307,9 +457,14 @@ void MapElements(Context& context, const Splits& rows, int64_t width, T* out, Ma
   const auto write = [=](const auto& at, int64_t count) {
     Store<N>(out + at.Index(), map(at, at.RowValue(totals)...), count);
   };
+  constexpr bool kAcrossRows = std::is_base_of_v<ElementMap, Map>;
+  if constexpr (kAcrossRows) {
+    if (width == 1)
+      return MapAcrossRows(context, rows, out, map, std::index_sequence_for<Total...>(), totals...);
+  }
   ForEachRun(
       context, rows, width, [=, items = rows.items](int64_t row, int64_t begin, int64_t end) {
-        if (width == 1) {
+        if (!kAcrossRows && width == 1) {
           // One vector is written even for an empty row, which saves a branch on short rows.
           do {
             const int64_t count = Min<int64_t>(N, end - begin);

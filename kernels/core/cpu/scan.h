@@ -68,7 +68,27 @@ struct ScanChunk {
       at += step;
     }
   }
+
+  [[gnu::noinline]] void Whole(int64_t row) const { (*this)(row, 0, 1); }
 };
+
+// For rows that mostly have four values or fewer. Each step shifts the sums by one lane and adds
+// the values, which rounds as a loop over the row would.
+template <class T>
+void ScanMostlyTiny(Context& context, const ScanChunk<T, true>& any) {
+  using Lanes = Vec<Wide<T>, 4>;
+  const auto scan = [&any, own = any](int64_t row) {
+    const int64_t start = own.tree.rows[row], length = own.tree.rows.Length(row);
+    if (__builtin_expect(length > 4, false)) return any.Whole(row);
+    const auto shifted = [reverse = own.reverse](Lanes sums) -> Lanes {
+      return reverse ? LanesFrom<1, 4>(sums, Lanes{}) : LanesFrom<3, 4>(Lanes{}, sums);
+    };
+    const Lanes values = Load<4>(own.values + start, length);
+    const Lanes sums = shifted(shifted(shifted(values + Lanes{}) + values) + values);
+    Store<4>(own.out + start, own.exclusive ? sums : sums + values, length);
+  };
+  ForEachRow(context, any.tree.rows, 16, scan);
+}
 
 template <bool kAlong, class T>
 void ScanRowsAs(Context& context, const Rows& input, bool exclusive, bool reverse, T* out) {
@@ -77,7 +97,13 @@ void ScanRowsAs(Context& context, const Rows& input, bool exclusive, bool revers
   const T* values = static_cast<const T*>(input.data);
   Scan scan{Tree{input.splits, input.width}, values, out, exclusive, reverse, false};
   scan.tree.Prepare(context, SumOfValues<T>{{}, values}, reverse);
-  ForEachCell(context, input.splits, input.width, Tree::N, scan, 16);
+  // Narrower vectors have no quick way to load and store a few lanes.
+  constexpr bool kScansTiny = kAlong && RX_VECTOR_BYTES >= 32 && !std::is_enum_v<T>;
+  if (kScansTiny && UsualLength(input.splits) <= 4) {
+    if constexpr (kScansTiny) ScanMostlyTiny(context, scan);
+  } else {
+    ForEachCell(context, input.splits, input.width, Tree::N, scan, 16);
+  }
   if (scan.tree.totals == nullptr) return;
   scan.whole_chunks = true;
   ForEachCell(context, Splits::Uniform(scan.tree.Slots(1), Tree::kSize), input.width, Tree::N, scan,

@@ -1,41 +1,26 @@
-// The CPU's segmented sort: radix passes from the top bits down, until a group is short enough
-// to be ranked by comparing all pairs in vectors. Both steps are stable.
+// The CPU's segmented sort: radix passes from the top bits down, until a group is short enough for
+// a network, or fits the cache and needs only a few passes from the bottom up. All are stable.
 #ifndef KERNELS_CORE_CPU_SORT_H_
 #define KERNELS_CORE_CPU_SORT_H_
 
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <functional>
+#include <limits>
+#include <numeric>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-#include "kernels/core/common/lanes.h"
-#include "kernels/core/cpu/check.h"
+#include "kernels/core/cpu/batch.h"
 #include "kernels/core/cpu/loops.h"
+#include "kernels/core/cpu/network.h"
 #include "kernels/core/target.h"
 
 RX_BEGIN_TARGET
 
-template <class Key>
-constexpr int kLongestRanked = std::clamp(8 * kLanes<Key>, 16, 64);
-
-// Writes index_of(i) for the keys in sorted order.
-template <class Key, class IndexOf>
-inline void RankShort(const Key* keys, int count, const IndexOf& index_of, int32_t* out) {
-  constexpr int kWidth = kLanes<Key>;
-  using Lanes = Vec<Key, kWidth>;
-  for (int first = 0; first < count; first += kWidth) {
-    const int used = Min(kWidth, count - first);
-    const Lanes mine = LoadFirst<kWidth>(keys + first, used);
-    Lanes ranks{};
-    Lanes lead = Iota<Key, kWidth>() + first;  // How far each lane is after key i.
-    for (int i = 0; i < count; ++i, lead -= 1) {
-      ranks = ((keys[i] < mine) | ((keys[i] == mine) & (lead > 0))) ? ranks + 1 : ranks;
-    }
-    for (int lane = 0; lane < used; ++lane) out[ranks[lane]] = index_of(first + lane);
-  }
-}
+constexpr int kMaxDigitBits = 11;
 
 // Keys with their indices, room to move both to, and where the sorted indices go.
 template <class Key>
@@ -51,30 +36,115 @@ struct SortGroup {
   }
 };
 
-// Sorts a short or constant group. Splits any other, and calls `sort` on the parts.
-template <class Key, class Sort>
-void SortStep(SortGroup<Key> group, const Sort& sort) {
+// Turns each digit's count into the place of its first key.
+inline void CountsToStarts(int32_t* counts, int digits) {
+  for (int32_t d = 0, start = 0; d < digits; ++d) start += std::exchange(counts[d], start);
+}
+
+// Sorts keys that are less than 2^bits above `low`, in two or three passes.
+template <class Key>
+[[gnu::noinline]] void SortFromBottom(SortGroup<Key> group, Key low, int bits) {
   using Bits = std::make_unsigned_t<Key>;
+  const int passes = bits > 2 * kMaxDigitBits ? 3 : 2, step = DivideUp(bits, passes);
+  const Bits mask = (1 << step) - 1;
+  int32_t next[3][1 << kMaxDigitBits];
+  for (int pass = 0; pass < passes; ++pass) std::fill_n(next[pass], 1 << step, 0);
+  for (int32_t i = 0; i < group.count; ++i) {
+    const Bits above = group.keys[i] = Bits(group.keys[i]) - Bits(low);
+    ++next[0][above & mask], ++next[1][above >> step & mask];
+    if (passes == 3) ++next[2][above >> 2 * step];
+  }
+  for (int pass = 0; pass < passes; ++pass) {
+    CountsToStarts(next[pass], 1 << step);
+    const int shift = pass * step;
+    for (int32_t i = 0; i < group.count; ++i) {
+      const Key key = group.keys[i];
+      const int32_t target = next[pass][Bits(key) >> shift & mask]++;
+      if (pass + 1 == passes) {
+        group.out[target] = group.indices[i];
+      } else {
+        group.spare_keys[target] = key, group.spare_indices[target] = group.indices[i];
+      }
+    }
+    std::swap(group.keys, group.spare_keys);
+    std::swap(group.indices, group.spare_indices);
+  }
+}
+
+// Drops most of the keys that cannot be wanted. With one part for each wanted key, no wanted key is
+// larger than the largest of the parts' smallest.
+template <class Key>
+[[gnu::noinline]] void DropUnwanted(SortGroup<Key>& group) {
+  Key* keys = group.keys;
+  const int32_t count = group.count, size = count / group.wanted;
+  Key bound = std::numeric_limits<Key>::min();
+  for (int64_t part = 0; part < group.wanted; ++part) {
+    Key smallest = keys[part * size];
+    for (int64_t i = part * size; i < (part + 1) * size; ++i) smallest = Min(smallest, keys[i]);
+    bound = Max(bound, smallest);
+  }
+  int32_t kept = 0;
+  for (int64_t begin = 0; begin < count; begin += 32) {
+    const int64_t end = Min<int64_t>(begin + 32, count);
+    Key found = end - begin < 32;
+    if (!found) {
+      for (int i = 0; i < 32; ++i) found |= keys[begin + i] <= bound;
+    }
+    for (int64_t i = begin; found && i < end; ++i) {
+      const Key key = keys[i];
+      keys[kept] = key, group.indices[kept] = group.indices[i];
+      kept += key <= bound;
+    }
+  }
+  group.count = kept;
+}
+
+// Calls visit(K) with each number of vectors that a network may have.
+template <class Visit>
+[[gnu::always_inline]] inline void ForEachNetwork(const Visit& visit) {
+  visit(std::integral_constant<int, 1>()), visit(std::integral_constant<int, 2>());
+  visit(std::integral_constant<int, 4>()), visit(std::integral_constant<int, 8>());
+}
+
+// Sorts a short, narrow or constant group. Splits any other, and calls `sort` on the parts.
+template <class Key>
+[[gnu::noinline]] void SortStep(SortGroup<Key> group, BodyRef<const SortGroup<Key>&> sort) {
+  using Bits = std::make_unsigned_t<Key>;
+  if (group.wanted <= 0) return;
+  if (group.count > kLongestInNetwork && group.count / 16 > group.wanted) DropUnwanted(group);
   const Key* keys = group.keys;
   const int32_t* indices = group.indices;
   const int32_t count = group.count;
-  if (count <= kLongestRanked<Key>) {
-    return RankShort(keys, count, [=](int i) { return indices[i]; }, group.out);
+  if (count <= kLongestInNetwork) {
+    // A copy, since a network reads past the last key, where another thread may be writing.
+    Key own[kLongestInNetwork];
+    std::copy_n(keys, count, own);
+    ForEachNetwork([&](auto vectors) {
+      if (count > vectors / 2 * kWordLanes && count <= vectors * kWordLanes)
+        SortByNetwork<vectors>(own, count, group.out);
+    });
+    for (int32_t i = 0; i < count; ++i) group.out[i] = indices[group.out[i]];
+    return;
   }
   Key low = keys[0], high = keys[0];
   for (int32_t i = 0; i < count; ++i) low = Min(low, keys[i]), high = Max(high, keys[i]);
   if (low == high) return void(std::memcpy(group.out, indices, count * sizeof(int32_t)));
 
-  constexpr int kMaxDigitBits = 11;
   const Bits range = Bits(high) - Bits(low);
+  const int bits = 64 - __builtin_clzll(range);
+  // Each pass has its counts to clear and add up, which too few keys would not repay.
+  if (bits > kMaxDigitBits && bits <= 3 * kMaxDigitBits && count <= 1 << 15 &&
+      count >= (bits > 2 * kMaxDigitBits ? 1 << DivideUp(bits, 3) : 1 << DivideUp(bits, 2)) / 3) {
+    return SortFromBottom(group, low, bits);
+  }
   const int digit_bits = Min(kMaxDigitBits, 32 - __builtin_clz(count));
-  const int shift = Max(0, 64 - __builtin_clzll(range) - digit_bits);
+  const int shift = Max(0, bits - digit_bits);
   const auto digit = [=](Key key) { return (Bits(key) - Bits(low)) >> shift; };
   const int digits = (range >> shift) + 1;
   int32_t ends[1 << kMaxDigitBits];
   std::memset(ends, 0, digits * sizeof(int32_t));
   for (int32_t i = 0; i < count; ++i) ++ends[digit(keys[i])];
-  for (int32_t d = 0, start = 0; d < digits; ++d) start += std::exchange(ends[d], start);
+  CountsToStarts(ends, digits);
   if (shift == 0) {
     for (int32_t i = 0; i < count; ++i) group.out[ends[digit(keys[i])]++] = indices[i];
     return;
@@ -86,9 +156,9 @@ void SortStep(SortGroup<Key> group, const Sort& sort) {
     group.keys[target] = keys[i];
     group.indices[target] = indices[i];
   }
-  // Neighbouring small parts are ranked together, to fill the vectors.
+  // Neighbouring small parts are sorted together, to fill the vectors.
   for (int32_t d = 0, begin = 0; begin < Min<int64_t>(count, group.wanted); ++d) {
-    if (d + 1 < digits && ends[d + 1] - begin <= 16) continue;
+    if (d + 1 < digits && ends[d + 1] - begin <= Max(16, 4 * kWordLanes)) continue;
     sort(group.Part(begin, ends[d]));
     begin = ends[d];
   }
@@ -96,86 +166,131 @@ void SortStep(SortGroup<Key> group, const Sort& sort) {
 
 template <class Key>
 struct SortSerially {
-  void operator()(const SortGroup<Key>& group) const { SortStep(group, *this); }
+  void operator()(const SortGroup<Key>& group) const { SortStep<Key>(group, *this); }
 };
 
-// Writes each row's indices in stable ascending order of `keys`, which it may overwrite. Only the
-// first `wanted` indices of a row need be written.
+// The order of up to four keys, by which earlier ones are larger than which later ones.
+constexpr PairTable ListOrders() {
+  PairTable orders{};
+  for (int bits = 0; bits < 64; ++bits) {
+    for (int i = 0; i < 4; ++i) {
+      int rank = i;
+      for (int j = 0; j < 4; ++j)
+        rank += j < i ? -PairHolds(bits, j, i) : j > i && PairHolds(bits, i, j);
+      orders[bits][rank] = i;
+    }
+  }
+  return orders;
+}
+inline constexpr PairTable kOrders = ListOrders();
+
+// Orders a row's indices that have equal keys, given those keys, their count and the first item.
 template <class Key>
-void SortKeys(Context& context, const Splits& rows, Key* keys, int64_t wanted, int32_t* out) {
-  if constexpr (sizeof(Key) == 8) {
-    // Ids and timestamps mostly span less than 32 bits, and half the width is twice the speed.
-    const int64_t high = Largest(context, rows.items, [=](int64_t i) { return keys[i]; });
-    const int64_t low = ~Largest(context, rows.items, [=](int64_t i) { return ~keys[i]; });
-    if (uint64_t(high) - low <= INT32_MAX) {
-      int32_t* narrow = context.Scratch<int32_t>(rows.items);
-      ForEach(context, rows.items, [=](int64_t i) { narrow[i] = keys[i] - low; });
-      return SortKeys(context, rows, narrow, wanted, out);
-    }
-  }
-  const int64_t spare = rows.longest > kLongestRanked<Key> ? rows.items : 0;
-  Key* spare_keys = context.Scratch<Key>(spare);
-  int32_t* indices = context.Scratch<int32_t>(2 * spare);
-  const auto start_group = [=](int64_t row) {
-    const int64_t at = rows[row];
-    const int32_t count = rows.Length(row);
-    for (int32_t i = 0; i < count; ++i) indices[at + i] = i;
-    return SortGroup<Key>{keys + at, spare_keys + at, indices + at, indices + spare + at,
-                          out + at,  count,           wanted};
-  };
-  // A row that would keep one thread busy after the others finish is shared among them.
-  const int64_t huge = Max<int64_t>(1 << 15, rows.items / (2 * context.Threads()));
-  const auto sort_row = [=](int64_t row) {
-    const int64_t count = rows.Length(row);
-    if (count <= kLongestRanked<Key>) {
-      RankShort(keys + rows[row], count, [](int i) { return i; }, out + rows[row]);
-    } else if (count <= huge) {
-      SortSerially<Key>()(start_group(row));
-    }
-  };
-  ForEachRow(context, rows, 128, sort_row);
-  for (int64_t row = 0; rows.longest > huge && row < rows.rows; ++row) {
-    if (rows.Length(row) <= huge) continue;
-    std::vector<SortGroup<Key>> parts;
-    SortStep(start_group(row), [&](const SortGroup<Key>& part) { parts.push_back(part); });
-    context.ParallelFor(parts.size(), [&](int64_t i) { SortSerially<Key>()(parts[i]); });
-  }
+using SettleTies = BodyRef<const Key*, int64_t, int64_t>;
+
+template <class Key>
+void SortBatch(const RowBatch<Key>& batch, const SettleTies<Key>* settle, int32_t* out) {
+  batch.ForEach(0, 4, [=](const Key* keys, int count, int64_t first) {
+    const int larger = ComparePairs(keys, count, std::greater());
+    StoreFirst<4>(out + first, LoadFirst<4>(kOrders[larger].data(), 4), count);
+    if (settle && ComparePairs(keys, count, std::equal_to())) (*settle)(keys, count, first);
+  });
+  ForEachNetwork([&](auto vectors) {
+    const auto sort = [=](const Key* keys, int count, int64_t first) {
+      const bool tied = SortByNetwork<decltype(vectors)::value>(keys, count, out + first);
+      if (settle && tied) (*settle)(keys, count, first);
+    };
+    batch.ForEach(Max(4, vectors / 2 * kWordLanes), vectors * kWordLanes, sort);
+  });
 }
 
-// Orders the runs of strings that share a key.
-template <class Keys>
-void SettleTies(Context& context, const Splits& rows, Keys key_of, const int64_t* keys,
-                bool descending, int32_t* order) {
-  const auto settle = [&](int64_t row) {
-    const int64_t start = rows[row];
-    const auto less = [values = key_of.values + start, descending](int32_t a, int32_t b) {
-      return values[descending ? b : a] < values[descending ? a : b];
-    };
-    const auto tied = [keys = keys + start](int32_t a, int32_t b) { return keys[a] == keys[b]; };
-    int32_t *first = order + start, *const end = order + rows[row + 1];
-    while ((first = std::adjacent_find(first, end, tied)) != end) {
-      int32_t* last = std::find_if_not(first, end, [&](int32_t at) { return tied(*first, at); });
-      if (!std::is_sorted(first, last, less)) std::stable_sort(first, last, less);
-      first = last;
-    }
+// Room to sort one long row.
+template <class Key>
+struct SortRoom {
+  static int64_t Bytes(int64_t count) { return count * (2 * sizeof(Key) + 8); }
+
+  SortRoom(void* bytes, int64_t count)
+      : size(count),
+        keys(static_cast<Key*>(bytes)),
+        indices(reinterpret_cast<int32_t*>(keys + 2 * size)) {}
+
+  void Fill(MakeKeys<Key> make_keys, int64_t first, int32_t begin, int32_t end) const {
+    make_keys(first + begin, end - begin, keys + begin);
+    std::iota(indices + begin, indices + end, begin);
+  }
+  SortGroup<Key> Group(int32_t* out, int64_t wanted) const {
+    return {keys, keys + size, indices, indices + size, out, int32_t(size), wanted};
+  }
+
+  int64_t size;
+  Key* keys;
+  int32_t* indices;
+};
+
+// Writes each row's indices in stable ascending order of their keys. Only the first `wanted`
+// indices of a row need be written.
+template <class Key>
+void SortKeys(Context& context, const Splits& rows, MakeKeys<Key> make_keys,
+              const SettleTies<Key>* settle, int64_t wanted, int32_t* out) {
+  // A row that would keep one thread busy after the others finish is shared among them.
+  const int64_t huge =
+      Max<int64_t>(1 << 15, Min<int64_t>(1 << 20, rows.items / (2 * context.Threads())));
+  const auto settle_long = [&](const SortRoom<Key>& room, int64_t first, int64_t count) {
+    if (!settle) return;
+    make_keys(first, count, room.keys);  // The sort has overwritten them.
+    (*settle)(room.keys, count, first);
   };
-  ForEachRow(context, rows, 128, settle);
+  ForEachStretch(context, rows, 1, 64, [&](Cut from, Cut to) {
+    Reused memory;
+    const auto sort_long = [&](int64_t row) {
+      const int64_t first = rows[row], count = rows.Length(row);
+      if (count > huge) return;
+      const SortRoom<Key> room(memory.Get<char>(SortRoom<Key>::Bytes(count)), count);
+      room.Fill(make_keys, first, 0, count);
+      SortSerially<Key>()(room.Group(out + first, wanted));
+      settle_long(room, first, count);
+    };
+    const auto sort_short = [=](const RowBatch<Key>& batch) { SortBatch(batch, settle, out); };
+    VisitBatches<Key>(rows, from.row, to.row, make_keys, kLongestInNetwork, sort_short, sort_long);
+  });
+  ForEachLongerRow(rows, huge, [&](int64_t first, int64_t count) {
+    const ScratchScope scope(context);
+    const SortRoom<Key> room(context.ScratchBytes(SortRoom<Key>::Bytes(count)), count);
+    ForEachShare(
+        context, CountTasks(context, 16 * count), count,
+        [&](int64_t, int64_t begin, int64_t end) { room.Fill(make_keys, first, begin, end); });
+    std::vector<SortGroup<Key>> parts;
+    SortStep<Key>(room.Group(out + first, wanted),
+                  [&](const SortGroup<Key>& part) { parts.push_back(part); });
+    context.ParallelFor(parts.size(), [&](int64_t i) { SortSerially<Key>()(parts[i]); });
+    settle_long(room, first, count);
+  });
 }
 
 template <class Keys>
 void SortRows(Context& context, const Splits& rows, Keys key_of, bool descending, int64_t wanted,
               int32_t* out) {
   using Key = typename Keys::Key;
-  const ScratchScope scope(context);
-  Key* keys = context.Scratch<Key>(rows.items);
-  const Key flip = descending ? -1 : 0;
-  const auto make_key = [=](int64_t i) { keys[i] = key_of(i) ^ flip; };
-  ForEach(context, rows.items, make_key, Keys::kExact ? 8 : 64);
-  SortKeys(context, rows, keys, Keys::kExact ? wanted : rows.longest, out);
-  if constexpr (!Keys::kExact) {
-    // The sort overwrites the keys of long rows.
-    if (rows.longest > kLongestRanked<Key>) ForEach(context, rows.items, make_key, 64);
-    SettleTies(context, rows, key_of, keys, descending, out);
+  const auto make_keys =
+      KeysFrom([key_of, flip = -Key{descending}](int64_t i) -> Key { return key_of(i) ^ flip; });
+  if constexpr (Keys::kExact) {
+    SortKeys<Key>(context, rows, make_keys, nullptr, wanted, out);
+  } else {
+    const auto order_ties = [=](const Key* keys, int64_t count, int64_t start) {
+      const auto less = [=](int32_t a, int32_t b) {
+        return key_of.Exact(start + (descending ? b : a)) <
+               key_of.Exact(start + (descending ? a : b));
+      };
+      const auto tied = [=](int32_t a, int32_t b) { return keys[a] == keys[b]; };
+      int32_t *first = out + start, *const end = first + count;
+      while ((first = std::adjacent_find(first, end, tied)) != end) {
+        int32_t* last = std::find_if_not(first, end, [&](int32_t at) { return tied(*first, at); });
+        if (!std::is_sorted(first, last, less)) std::stable_sort(first, last, less);
+        first = last;
+      }
+    };
+    const SettleTies<Key> settle = order_ties;
+    SortKeys<Key>(context, rows, make_keys, &settle, rows.longest, out);
   }
 }
 

@@ -3,6 +3,7 @@
 #define KERNELS_CORE_CPU_WRITER_H_
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
 
@@ -47,6 +48,20 @@ inline void CopyEnds(char* out, const char* source, int64_t bytes) {
   if (bytes <= 256) return CopyEnds<128>(out, source, bytes);
   std::memcpy(out, source, bytes);
 }
+
+// For each choice among the N lanes of 32 bytes, the indices of their 32-bit words, a byte each.
+template <int N>
+constexpr std::array<uint64_t, 1 << N> ListChosenWords() {
+  std::array<uint64_t, 1 << N> table{};
+  for (int keep = 0; keep < 1 << N; ++keep) {
+    for (int word = 7; word >= 0; --word) {
+      if (keep >> (word * N / 8) & 1) table[keep] = table[keep] << 8 | word;
+    }
+  }
+  return table;
+}
+template <int N>
+inline constexpr auto kChosenWords = ListChosenWords<N>();
 
 template <class UnitType>
 class Writer {
@@ -114,7 +129,7 @@ class Writer {
   }
 
   void Select(const Unit* source, int64_t width, uint64_t bits, Overcopy overcopy) {
-#if RX_VECTOR_BYTES == 64
+#if RX_VECTOR_BYTES >= 32
     if constexpr (sizeof(Unit) >= 4) {
       const bool room =
           Address(source + 64) <= overcopy.last_source && Address(out_ + 64) <= last_with_overcopy_;
@@ -180,6 +195,17 @@ class Writer {
       const __m512i all = _mm512_loadu_si512(source + first);
       _mm512_storeu_si512(out_, sizeof(Unit) == 4 ? _mm512_maskz_compress_epi32(keep, all)
                                                   : _mm512_maskz_compress_epi64(keep, all));
+      out_ += CountBits(keep);
+    }
+  }
+#elif RX_VECTOR_BYTES == 32
+  void Compress(const Unit* source, uint64_t bits) {
+    constexpr int kWidth = kLanes<Unit>;
+    for (int first = 0; first < 64; first += kWidth) {
+      const uint64_t keep = (bits >> first) & ((1 << kWidth) - 1);
+      const __m256i words = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(kChosenWords<kWidth>[keep]));
+      const __m256i all = _mm256_loadu_si256((const __m256i*)(source + first));
+      _mm256_storeu_si256((__m256i*)out_, _mm256_permutevar8x32_epi32(all, words));
       out_ += CountBits(keep);
     }
   }

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <vector>
 
+#include "kernels/core/common/block.h"
 #include "kernels/core/cuda/launch.h"
 #include "kernels/core/splits.h"
 
@@ -62,7 +63,8 @@ inline RowFinder IndexRows(Context& context, Splits rows, int64_t width) {
 }
 
 template <class Body>
-void ForEachRun(Context& context, const Splits& rows, int64_t width, Body body) {
+void ForEachRun(Context& context, const Splits& rows, int64_t width, Body body,
+                int64_t /*work*/ = 0) {
   if (rows.items == 0 || width == 0) return;
   const ScratchScope scope(context);
   const RowFinder row_of = IndexRows(context, rows, width);
@@ -73,6 +75,25 @@ template <class Body>
 void ForEachItem(Context& context, const Splits& rows, Body body) {
   ForEachRun(context, rows, 1,
              [=] __device__(int64_t row, int64_t item, int64_t) { body(row, item); });
+}
+
+template <class T, int kNumbers, class OfRow, class Body>
+struct BlockOfOne {
+  OfRow of_row;
+  Body body;
+
+  __device__ void operator()(int64_t row, int64_t item, int64_t) const {
+    ItemBlock<T, kNumbers> block;
+    for (int k = 0; k < kNumbers; ++k) block.of_row[k][0] = of_row(row, k);
+    block.first = item, block.count = 1;
+    body(block);
+  }
+};
+
+template <class T, int kNumbers = 1, class OfRow, class Body>
+void ForEachItemBlock(Context& context, const Splits& rows, OfRow of_row, Body body,
+                      int64_t /*work*/ = 0) {
+  ForEachRun(context, rows, 1, BlockOfOne<T, kNumbers, OfRow, Body>{of_row, body});
 }
 
 RX_END_TARGET

@@ -2,6 +2,7 @@
 #ifndef KERNELS_CORE_RAGGED_CONCAT_H_
 #define KERNELS_CORE_RAGGED_CONCAT_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -278,6 +279,11 @@ class Pieces {
   // Writes the splits of `dimension`, whose rows are the items that `joined` counts.
   void JoinSplits(int dimension, const Splits& joined, int64_t* out) const {
     if (rows == 1) return AppendSplits(dimension, out);
+    const auto has_one_item = [](const Piece& piece) {
+      return !piece.sharing && !piece.rows.data && piece.rows.longest == 1;
+    };
+    if (list.size() <= 8 && std::all_of(list.begin(), list.end(), has_one_item))
+      return InterleaveSplits(dimension, out);
     std::vector<Piece> lengths = list;
     for (size_t i = 0; i < list.size(); ++i) {
       const Splits level = job_.operands[i].levels[dimension];
@@ -288,6 +294,22 @@ class Pieces {
     }
     Copy(lengths, joined, 1, Element(sizeof(int64_t)), out + 1);
     PrefixSum(context_, joined.items, [=] RX_HD(int64_t row) { return out[row + 1]; }, out);
+  }
+
+  // The operands' rows take turns, as in a stack.
+  void InterleaveSplits(int dimension, int64_t* out) const {
+    std::vector<Splits> own;
+    for (const RaggedView& operand : job_.operands) own.push_back(operand.levels[dimension]);
+    const Splits* levels = Upload(context_, own);
+    const int64_t count = own.size(), last = rows;
+    const auto write = [=] RX_HD(int64_t row) {
+      int64_t start = 0;
+      for (int64_t i = 0; i < count; ++i) start += levels[i][row];
+      out[row * count] = start;
+      for (int64_t i = 1; i < count && row < last; ++i)
+        out[row * count + i] = start += levels[i - 1].Length(row);
+    };
+    ForEach(context_, rows + 1, write, 16 * count);
   }
 
   void AppendSplits(int dimension, int64_t* out) const {

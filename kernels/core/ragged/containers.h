@@ -14,10 +14,14 @@ RX_BEGIN_TARGET
 inline void LengthsToLast(Context& context, Splits rows, const uint8_t* flags, int64_t* out) {
   ForEach(context, rows.rows, [=] RX_HD(int64_t row) { out[row] = 0; });
   ForEachRun(context, rows, 1, [=] RX_HD(int64_t row, int64_t begin, int64_t end) {
-    while (end > begin && !flags[end - 1]) --end;
-    if (end == begin) return;
     // A row that is all in this run is no other thread's.
-    if (begin == rows[row] && end == rows[row + 1]) return void(out[row] = end - begin);
+    const bool is_whole = begin == rows[row] && end == rows[row + 1];
+    int unset = 64;
+    for (; !RX_GPU && unset == 64 && end > Max<int64_t>(begin, 63); end -= unset)
+      unset = LeadingZeros(PackBits(flags + end - 64, 64));
+    while (unset == 64 && end > begin && !flags[end - 1]) --end;
+    if (is_whole) return void(out[row] = Max<int64_t>(end - begin, 0));
+    if (end <= begin) return;
     AtomicMax(out + row, end - rows[row]);
   });
 }

@@ -55,6 +55,24 @@ struct StoreLogic {
   }
 };
 
+// Stops at the first value of a long row that decides it.
+inline void DecideLongRows(Context& context, Splits rows, const uint8_t* values, StoreLogic store) {
+  const bool sought = store.logic == Logic::kAny;
+  uint8_t* found = context.Scratch<uint8_t>(rows.rows);
+  ForEach(context, rows.rows, [=] RX_HD(int64_t row) { found[row] = 0; });
+  const auto seek = [=] RX_HD(int64_t row, int64_t begin, int64_t end) {
+    for (; begin < end; begin += 64) {
+      const int64_t count = Min<int64_t>(64, end - begin);
+      if (CountBits(PackBits(values + begin, count)) != (sought ? 0 : count))
+        return SetFlag(found + row);
+    }
+  };
+  ForEachRun(context, rows, 1, seek, 1);
+  ForEach(context, rows.rows, [=] RX_HD(int64_t row) {
+    store.Write(rows.Length(row), row, found[row] == sought ? rows.Length(row) : 0);
+  });
+}
+
 // Counts are int32, and the other results bools.
 inline void ReduceBools(Context& context, Rows input, Logic logic, int32_t empty, void* out) {
   const Splits rows = input.splits;
@@ -62,12 +80,19 @@ inline void ReduceBools(Context& context, Rows input, Logic logic, int32_t empty
   const StoreLogic store{out, logic, empty};
   if (logic == Logic::kCount || input.width != 1) CheckIndicesFit(context, rows);
   if (input.width != 1) return ReduceRows(context, rows, input.width, store, Truths{{}, values});
+  if (!RX_GPU && logic != Logic::kCount && rows.items > 512 * rows.rows)
+    return DecideLongRows(context, rows, values, store);
   // As bits with running counts, a row of any length takes two look-ups.
   const MaskBits mask = ReadMask(context, values, rows.items);
-  const auto count = [=] RX_HD(int64_t row) {
-    store.Write(rows.Length(row), row, mask.KeptBefore(rows[row + 1]) - mask.KeptBefore(rows[row]));
+  constexpr int kRows = RX_GPU ? 1 : 256;
+  const auto count = [=] RX_HD(int64_t block) {
+    const int64_t begin = block * kRows, size = Min<int64_t>(kRows, rows.rows - begin);
+    int64_t before[kRows + 1];
+    for (int i = 0; i <= size; ++i) before[i] = mask.KeptBefore(rows[begin + i]);
+    for (int i = 0; i < size; ++i)
+      store.Write(rows.Length(begin + i), begin + i, before[i + 1] - before[i]);
   };
-  ForEach(context, rows.rows, count, 32);
+  ForEach(context, DivideUp(rows.rows, kRows), count, 32 * kRows);
 }
 
 RX_END_TARGET

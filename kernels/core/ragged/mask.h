@@ -11,24 +11,6 @@
 
 RX_BEGIN_TARGET
 
-// One bit for each of up to 64 bytes, set where the byte is not zero.
-RX_HD inline uint64_t PackBits(const uint8_t* bytes, int64_t count) {
-  constexpr uint64_t kLow7 = 0x7f7f7f7f7f7f7f7f;
-  uint64_t bits = 0;
-  if (count < 64) {
-    for (int i = 0; i < count; ++i) bits |= uint64_t{bytes[i] != 0} << i;
-    return bits;
-  }
-  for (int i = 0; i < 64; i += 8) {
-    uint64_t word;
-    memcpy(&word, bytes + i, 8);
-    const uint64_t tops = (((word & kLow7) + kLow7) | word) & ~kLow7;
-    // The product gathers the eight top bits in its highest byte.
-    bits |= (tops * 0x0002040810204081 >> 56) << i;
-  }
-  return bits;
-}
-
 // A mask as bits, in blocks of 64 items whatever the rows.
 struct MaskBits {
   const uint64_t* bits;
@@ -46,7 +28,7 @@ inline MaskBits ReadMask(Context& context, const uint8_t* keep, int64_t items) {
   const auto pack = [=] RX_HD(int64_t block) {
     bits[block] = PackBits(keep + block * 64, items - block * 64);
   };
-  ForEach(context, blocks, pack, 128);
+  ForEach(context, blocks, pack, 64);
   PrefixSum(context, blocks, [=] RX_HD(int64_t block) { return CountBits(bits[block]); }, before);
   return {bits, {before, blocks, Fetch(context, {before}, blocks), 64}};
 }
@@ -99,12 +81,28 @@ struct UnmaskPlan {
   }
 };
 
+inline void UnmaskWords(Context& context, MaskBits mask, int64_t items, const uint32_t* kept,
+                        uint32_t* out) {
+  const auto unmask = [=] RX_HD(int64_t block) {
+    int64_t next = mask.kept[block], i = block * 64;
+    uint64_t bits = mask.bits[block];
+    // Up to the last bit that is set there is always a next word to read.
+    for (; bits != 0; next += bits & 1, bits >>= 1) out[i++] = kept[next] & -uint32_t(bits & 1);
+    for (const int64_t end = Min(block * 64 + 64, items); i < end; ++i) out[i] = 0;
+  };
+  ForEach(context, mask.kept.rows, unmask, 512);
+}
+
 inline void MaskGradient(Context& context, Rows input, const uint8_t* keep, DType dtype,
                          Items gradient, void* out) {
   const int64_t items = input.splits.items;
   const MaskBits mask = ReadMask(context, keep, items);
   CheckGradientItems(gradient.count, mask.kept.items);
   if (items == 0) return;
+  if (!RX_GPU && input.width * FloatBytes(dtype) == 4) {
+    return UnmaskWords(context, mask, items, static_cast<const uint32_t*>(gradient.data),
+                       static_cast<uint32_t*>(out));
+  }
   const int64_t words = DivideUp(input.width * FloatBytes(dtype), 8);
   uint64_t* zeros = context.Scratch<uint64_t>(words);
   ForEach(context, words, [=] RX_HD(int64_t i) { zeros[i] = 0; });

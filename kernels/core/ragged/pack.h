@@ -9,6 +9,7 @@
 
 #include "kernels/core/copy_rows.h"
 #include "kernels/core/ragged/rows.h"
+#include "kernels/core/ragged/slice.h"
 #include "kernels/core/shapes.h"
 
 namespace ragged_ext {
@@ -197,12 +198,9 @@ inline int64_t LongestPacked(Context& context, const PackJob& job) {
   return AddSizes(Fetch(context, {longest}, 0), job.Specials());
 }
 
-// `mask` and `segment_ids` may both be null.
-inline void Pack(Context& context, const PackJob& job, int element_bytes, void* values,
-                 uint8_t* mask, uint32_t* segment_ids) {
+inline PackLayout LayOut(Context& context, const PackJob& job) {
   const int count = job.segments.size();
-  const int64_t rows = job.segments[0].splits.rows, width = job.segments[0].width;
-
+  const int64_t rows = job.segments[0].splits.rows;
   const PackLayout layout{Upload(context, job.segments),
                           count,
                           job.length - job.Specials(),
@@ -213,6 +211,14 @@ inline void Pack(Context& context, const PackJob& job, int element_bytes, void* 
                           job.waterfall,
                           context.Scratch<int64_t>(MultiplySizes(rows, count + 1))};
   ForEach(context, rows, layout, 64 * count);
+  return layout;
+}
+
+// `mask` and `segment_ids` may both be null.
+inline void Pack(Context& context, const PackJob& job, int element_bytes, void* values,
+                 uint8_t* mask, uint32_t* segment_ids) {
+  const int64_t rows = job.segments[0].splits.rows, width = job.segments[0].width;
+  const PackLayout layout = LayOut(context, job);
   const Splits packed = Splits::Uniform(rows, job.length);
   if (packed.items == 0) return;
   const Element element(element_bytes);
@@ -236,9 +242,34 @@ inline void Pack(Context& context, const PackJob& job, int element_bytes, void* 
   CopyUnits(context, packed, 1, PackLabelsPlan{layout, 0, 1, OvercopyFor(packed, 4)}, segment_ids);
 }
 
+// Writes each segment's gradient.
+inline void PackGradient(Context& context, const PackJob& job, DType dtype, const void* gradient,
+                         const std::vector<void*>& outs) {
+  const PackLayout layout = LayOut(context, job);
+  const int64_t rows = job.segments[0].splits.rows, length = job.length;
+  int64_t* firsts = context.Scratch<int64_t>(MultiplySizes(rows, 3));
+  int64_t *ends = firsts + rows, *starts = ends + rows;
+  const bool truncate_left = job.truncate_left;
+  for (int s = 0; s < layout.count; ++s) {
+    const auto locate = [=] RX_HD(int64_t row) {
+      const int64_t* kept = layout.KeptIn(row);
+      const int64_t padding = layout.pad_left ? kept[layout.count] : 0;
+      firsts[row] =
+          s > 0 ? ends[row] + layout.separator.items : row * length + padding + layout.start.items;
+      ends[row] = firsts[row] + kept[s];
+      starts[row] = truncate_left ? -kept[s] : 0;
+    };
+    ForEach(context, rows, locate, 48);
+    const Rows& segment = job.segments[s];
+    core::Unslice(context, Rows{gradient, Splits::Uniform(rows, length), segment.width}, firsts,
+                  ends, segment.splits, OneOrEach{starts, truncate_left}, dtype, outs[s]);
+  }
+}
+
 RX_END_TARGET
 
 RX_EXPORT(LongestPacked);
 RX_EXPORT(Pack);
+RX_EXPORT(PackGradient);
 
 #endif  // KERNELS_CORE_RAGGED_PACK_H_

@@ -12,15 +12,13 @@ RX_BEGIN_TARGET
 
 template <class Index>
 void PositionsAs(Context& context, Splits rows, Index* out) {
-  ForEachRun(context, rows, 1, [=] RX_HD(int64_t row, int64_t begin, int64_t end) {
-    constexpr int N = kLanes<Index>;
-    const int64_t start = rows[row];
-    // One vector is written even for an empty row, which saves a branch on short rows.
-    do {
-      StoreFirst<N>(out + begin, Iota<Index, N>() + Index(begin - start),
-                    Min<int64_t>(N, end - begin));
-    } while ((begin += N) < end);
-  });
+  const auto start_of = [=] RX_HD(int64_t row, int) { return rows[row]; };
+  const auto subtract = [=] RX_HD(const ItemBlock<Index>& block) {
+    const int64_t first = block.first;
+    for (int i = 0, count = block.count; i < count; ++i)
+      out[first + i] = Index(first) + i - block.of_row[0][i];
+  };
+  ForEachItemBlock<Index>(context, rows, start_of, subtract, sizeof(Index));
 }
 
 inline void Positions(Context& context, Splits rows, bool wide, void* out) {

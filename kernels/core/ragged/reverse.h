@@ -28,16 +28,23 @@ struct ReversePlan {
 // No branch here depends on a row's length, which suits short rows of small items.
 template <class Unit>
 void ReverseUnits(Context& context, Splits rows, const void* data, void* out) {
-  ForEachItem(context, rows, [=] RX_HD(int64_t row, int64_t item) {
-    static_cast<Unit*>(out)[item] =
-        static_cast<const Unit*>(data)[rows[row] + rows[row + 1] - 1 - item];
-  });
+  // An item's index and its mirror's add up to this, modulo 2^32.
+  const auto sum_of = [=] RX_HD(int64_t row, int) { return rows[row] + rows[row + 1] - 1; };
+  const auto mirror = [=] RX_HD(const ItemBlock<uint32_t>& block) {
+    const int64_t first = block.first;
+    for (int64_t i = 0, count = block.count; i < count; ++i) {
+      static_cast<Unit*>(out)[first + i] =
+          static_cast<const Unit*>(data)[uint32_t(block.of_row[0][i] - first - i)];
+    }
+  };
+  ForEachItemBlock<uint32_t>(context, rows, sum_of, mirror);
 }
 
 inline void Reverse(Context& context, Rows input, int element_bytes, void* out) {
   const Splits rows = input.splits;
   const int64_t item_bytes = input.width * element_bytes;
-  if (input.width == 1 && rows.items < 8 * rows.rows && (item_bytes == 4 || item_bytes == 8)) {
+  if (input.width == 1 && rows.items < 48 * rows.rows && rows.items <= UINT32_MAX &&
+      (item_bytes == 4 || item_bytes == 8)) {
     return (item_bytes == 4 ? ReverseUnits<uint32_t> : ReverseUnits<uint64_t>)(context, rows,
                                                                                input.data, out);
   }

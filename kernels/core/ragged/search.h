@@ -19,38 +19,48 @@ inline void IsIn(Context& context, Rows joined, DType dtype, Splits elements, ui
             [](int64_t row) { Fail("row ", row, " lacks its elements"); });
   int32_t* steps = context.Scratch<int32_t>(rows.items);
   core::FindFirsts(context, joined, dtype, steps);
-  ForEachItem(context, elements, [=] RX_HD(int64_t row, int64_t i) {
-    const int32_t step = steps[rows[row + 1] - elements[row + 1] + i];
-    out[i] = int64_t{step} + i < elements[row];
-  });
+  const auto offsets = [=] RX_HD(int64_t row, int k) {
+    return k == 0 ? rows[row + 1] - elements[row + 1] : elements[row];
+  };
+  const auto steps_back = [=] RX_HD(const ItemBlock<int64_t, 2>& block) {
+    const int64_t first = block.first;
+    for (int i = 0, count = block.count; i < count; ++i)
+      out[first + i] = steps[block.of_row[0][i] + first + i] + first + i < block.of_row[1][i];
+  };
+  ForEachItemBlock<int64_t, 2>(context, elements, offsets, steps_back);
 }
 
 template <class Keys>
 void SearchWith(Context& context, Splits rows, Keys sorted, Splits queries, Keys values, bool right,
                 int32_t* out) {
-  ForEachRun(context, queries, 1, [=] RX_HD(int64_t row, int64_t begin, int64_t end) {
-    // Several searches take their steps in turn, so that none waits for its last read.
-    constexpr int kTogether = RX_GPU ? 1 : 4;
-    for (; begin < end; begin += kTogether) {
-      decltype(values.Exact(0)) sought[kTogether];
-      int64_t first[kTogether], count = rows.Length(row);
-      for (int k = 0; k < kTogether; ++k)
-        sought[k] = values.Exact(Min(begin + k, end - 1)), first[k] = rows[row];
-      const auto goes_after = [&](int k, int64_t at) -> int64_t {
-        const auto value = sorted.Exact(at);
-        return (value < sought[k]) | (right & (value == sought[k]));
-      };
-      // The number of steps depends on the length alone, so no branch depends on a value.
-      for (; count > 1; count -= count / 2) {
-        for (int k = 0; k < kTogether; ++k)
-          first[k] += -goes_after(k, first[k] + count / 2 - 1) & count / 2;
-      }
-      for (int k = 0; k < kTogether; ++k) {
-        out[Min(begin + k, end - 1)] =
-            first[k] - rows[row] + (count > 0 ? goes_after(k, first[k]) : 0);
+  if (rows.items == 0) return ForEach(context, queries.items, [=] RX_HD(int64_t i) { out[i] = 0; });
+  const auto bounds = [=] RX_HD(int64_t row, int k) {
+    return k == 0 ? Min(rows[row], rows.items - 1) : rows.Length(row);
+  };
+  // A block's searches take each step together, so none waits for its last read.
+  const auto search = [=] RX_HD(const ItemBlock<int64_t, 2>& block) {
+    const int count = block.count;
+    const int64_t* starts = block.of_row[0];
+    decltype(values.Exact(0)) sought[kBlockItems];
+    int32_t found[kBlockItems], left[kBlockItems], most = 0;
+    for (int i = 0; i < count; ++i) {
+      sought[i] = values.Exact(block.first + i), found[i] = 0;
+      most = Max(most, left[i] = block.of_row[1][i]);
+    }
+    const auto goes_after = [&](int i, int32_t at) -> int32_t {
+      const auto value = sorted.Exact(starts[i] + at);
+      return (value < sought[i]) | (right & (value == sought[i]));
+    };
+    for (; most > 1; most -= most / 2) {
+      for (int i = 0; i < count; ++i) {
+        const int32_t half = left[i] >> 1;
+        found[i] += -goes_after(i, found[i] + half) & half, left[i] -= half;
       }
     }
-  });
+    for (int i = 0; i < count; ++i)
+      out[block.first + i] = found[i] + (left[i] & goes_after(i, found[i]));
+  };
+  ForEachItemBlock<int64_t, 2>(context, queries, bounds, search, 64);
 }
 
 inline void SearchSorted(Context& context, Rows sorted, Rows values, DType dtype, bool right,

@@ -51,46 +51,52 @@ inline void Slice(Context& context, Rows input, OneOrEach start, OneOrEach stop,
   CopySlices(context, input, start, splits, items, element_bytes, result.NewValues(items));
 }
 
-// Puts each slice back in its place, between zeros.
 struct UnslicePlan {
-  const void* gradient;
-  Splits rows, kept;
+  Rows slices;
+  Splits rows;
+  const int64_t *firsts, *ends;
   OneOrEach start;
-  int64_t item_units;
   Overcopy zeros_overcopy, kept_overcopy;
 
   template <class Sink>
   RX_HD void operator()(int64_t row, Sink& sink) const {
-    const int64_t before = ClampBound(start[row], rows.Length(row)), count = kept.Length(row);
-    sink.Fill(0, before * item_units, zeros_overcopy);
-    sink.Copy(UnitAt(sink, gradient, kept[row] * item_units), count * item_units, kept_overcopy);
-    sink.Fill(0, (rows.Length(row) - before - count) * item_units, zeros_overcopy);
+    const int64_t before = ClampBound(start[row], rows.Length(row)), width = slices.width;
+    const int64_t count = ends[row] - firsts[row];
+    sink.Fill(0, before * width, zeros_overcopy);
+    sink.Copy(UnitAt(sink, slices.data, firsts[row] * width), count * width, kept_overcopy);
+    sink.Fill(0, (rows.Length(row) - before - count) * width, zeros_overcopy);
   }
 };
+
+// Puts the items from firsts[row] to ends[row] back at each row's `start`, between zeros.
+inline void Unslice(Context& context, Rows slices, const int64_t* firsts, const int64_t* ends,
+                    Splits rows, OneOrEach start, DType dtype, void* out) {
+  const int64_t item_bytes = slices.width * FloatBytes(dtype);
+  const UnslicePlan plan{slices,
+                         rows,
+                         firsts,
+                         ends,
+                         start,
+                         OvercopyFor(rows, item_bytes),
+                         OvercopyFor(slices.splits, item_bytes, slices.data, slices.splits.items)};
+  CopyRows(context, rows, slices.width, Element(FloatBytes(dtype)), plan, out);
+}
 
 inline void SliceGradient(Context& context, Rows input, OneOrEach start, OneOrEach stop,
                           DType dtype, Items gradient, void* out) {
   const Splits rows = input.splits;
   int64_t* splits = context.Scratch<int64_t>(rows.rows + 1);
   const int64_t items = CountSlices(context, rows, start, stop, splits).Get(context);
-  const Splits kept{splits, rows.rows, items, rows.longest};
-  CheckGradientItems(gradient.count, kept.items);
-  if (rows.items == 0) return;
-  const int64_t item_bytes = input.width * FloatBytes(dtype);
-  const UnslicePlan plan{gradient.data,
-                         rows,
-                         kept,
-                         start,
-                         input.width,
-                         OvercopyFor(rows, item_bytes),
-                         OvercopyFor(kept, item_bytes, gradient.data, kept.items)};
-  CopyRows(context, rows, input.width, Element(FloatBytes(dtype)), plan, out);
+  CheckGradientItems(gradient.count, items);
+  Unslice(context, {gradient.data, {splits, rows.rows, items, rows.longest}, input.width}, splits,
+          splits + 1, rows, start, dtype, out);
 }
 
 RX_END_TARGET
 
 RX_EXPORT(Slice);
 RX_EXPORT(CopySlices);
+RX_EXPORT(Unslice);
 RX_EXPORT(SliceGradient);
 
 #endif  // KERNELS_CORE_RAGGED_SLICE_H_

@@ -12,6 +12,7 @@ RX_BEGIN_TARGET
 // The total is the logarithm of the sum of the exponentials, or else its inverse.
 template <class T>
 struct Exponentials : Pass<Add, Wide<T>> {
+  static constexpr bool kRowVectors = true;
   const T* logits;
   bool logarithm;
 
@@ -20,16 +21,16 @@ struct Exponentials : Pass<Add, Wide<T>> {
     return ExpOfNegative<Wide<T>, At::kWidth>(at.Value(logits) - peak);
   }
 
-  template <int N>
-  RX_HD Vec<Wide<T>, N> Finish(Vec<Wide<T>, N> sum, int64_t /*length*/) const {
+  template <int N, class Length>
+  RX_HD Vec<Wide<T>, N> Finish(Vec<Wide<T>, N> sum, Length length) const {
     // Only an empty row's sum is less than 1, and the logarithm of 0 is slow.
-    const auto one = Splat<N>(Wide<T>{1});
-    return logarithm ? Log<N>(sum < one ? one : sum) : one / sum;
+    const auto filled = sum - Convert<Wide<T>, N>(EmptyMask<int32_t, N>(length));
+    return logarithm ? Log<N>(filled) : Wide<T>{1} / filled;
   }
 };
 
 template <class T>
-struct Probabilities {
+struct Probabilities : ElementMap {
   Exponentials<T> terms;
 
   template <class At, class V>
@@ -44,12 +45,14 @@ inline void Softmax(Context& context, Rows input, DType dtype, bool logarithm, v
     using T = typename decltype(tag)::Type;
     const Exponentials<T> terms{{}, static_cast<const T*>(input.data), logarithm};
     ReduceAndMapRows(context, input.splits, input.width, static_cast<T*>(out),
-                     Probabilities<T>{terms}, ExtremeOfValues<true, T>{{}, terms.logits}, terms);
+                     Probabilities<T>{{}, terms}, ExtremeOfValues<true, T>{{}, terms.logits},
+                     terms);
   });
 }
 
 template <class T>
 struct BelowPeak : Pass<Add, Wide<T>> {
+  static constexpr bool kRowVectors = true;
   Exponentials<T> terms;
   const Wide<T>* peaks;
 
@@ -61,11 +64,12 @@ struct BelowPeak : Pass<Add, Wide<T>> {
 
 template <class T>
 struct StoreLogSum {
+  static constexpr bool kRowVectors = true;
   StoreTotal<T> store;
   BelowPeak<T> pass;
 
-  template <int N>
-  RX_HD void Write(int64_t row, int64_t length, int64_t index, Vec<Wide<T>, N> sum,
+  template <int N, class Length>
+  RX_HD void Write(int64_t row, Length length, int64_t index, Vec<Wide<T>, N> sum,
                    int64_t count) const {
     const auto peak = Load<N>(pass.peaks + index, count);
     // Below an infinite peak the sum is NaN, and the result is that peak.
@@ -93,7 +97,8 @@ inline void LogSumExp(Context& context, Rows input, DType dtype, const void* emp
 
 // Both the pass over a row of the gradient, and the map that takes its total.
 template <class T>
-struct SoftmaxAdjoint : Pass<Add, Wide<T>> {
+struct SoftmaxAdjoint : Pass<Add, Wide<T>>, ElementMap {
+  static constexpr bool kRowVectors = true;
   const T *results, *gradient;
   bool logarithm;
 
@@ -116,7 +121,7 @@ inline void SoftmaxGradient(Context& context, Rows results, DType dtype, bool lo
   VisitFloat(dtype, [&](auto tag) {
     using T = typename decltype(tag)::Type;
     const SoftmaxAdjoint<T> adjoint{
-        {}, static_cast<const T*>(results.data), static_cast<const T*>(gradient), logarithm};
+        {}, {}, static_cast<const T*>(results.data), static_cast<const T*>(gradient), logarithm};
     ReduceAndMapRows(context, results.splits, results.width, static_cast<T*>(out), adjoint,
                      adjoint);
   });

@@ -3,6 +3,7 @@
 #define KERNELS_CORE_RAGGED_TAKE_H_
 
 #include <cstdint>
+#include <type_traits>
 
 #include "kernels/core/copy_rows.h"
 #include "kernels/core/ragged/rows.h"
@@ -47,6 +48,41 @@ RX_BEGIN_TARGET
 
 inline int64_t IndicesPerItem(const TakeJob& job) { return job.per_column ? job.input.width : 1; }
 
+// Checks a block of indices in vectors. Only a block with one that is outside goes to `resolve`.
+template <class Found, class Resolve>
+void ResolveInBlocks([[maybe_unused]] Context& context, [[maybe_unused]] TakeJob job,
+                     [[maybe_unused]] Splits index_rows, [[maybe_unused]] Found found,
+                     [[maybe_unused]] Resolve resolve) {
+#if !RX_GPU
+  const auto bounds = [rows = job.input.splits](int64_t row, int k) { return rows[row + k]; };
+  const auto resolve_block = [=](const ItemBlock<int32_t, 2>& block) {
+    const int32_t *starts = block.of_row[0], *ends = block.of_row[1];
+    const int64_t first = block.first, count = block.count;
+    uint32_t items[kBlockItems];
+    const auto locate = [&](const auto* indices) {
+      std::make_unsigned_t<std::decay_t<decltype(*indices)>> outside = 0;
+      const int32_t wraps = -int32_t{job.from_end};
+      for (int64_t i = 0; i < count; ++i) {
+        const auto index = indices[first + i];
+        const int32_t narrow = index, length = ends[i] - starts[i];
+        const uint32_t place = narrow + (narrow >> 31 & wraps & length);
+        outside |= (index ^ narrow) | (place >= uint32_t(length));
+        items[i] = starts[i] + place;
+      }
+      return outside == 0;
+    };
+    if (job.indices.wide ? locate(static_cast<const int64_t*>(job.indices.data))
+                         : locate(static_cast<const int32_t*>(job.indices.data))) {
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < count; ++i) found(first + i, items[i]);
+    } else {
+      for (int64_t i = 0; i < count; ++i) resolve(first + i, starts[i], ends[i] - starts[i]);
+    }
+  };
+  ForEachItemBlock<int32_t, 2>(context, index_rows, bounds, resolve_block);
+#endif
+}
+
 // Calls found(i, item) for each index i with the flat item that it names, or else missing(i).
 template <class Found, class Missing>
 void ResolveIndices(Context& context, TakeJob job, Found found, Missing missing) {
@@ -68,11 +104,12 @@ void ResolveIndices(Context& context, TakeJob job, Found found, Missing missing)
       missing(i);
     }
   };
-  if (rows.rows == 1) {
-    ForEach(context, index_rows.items, [=] RX_HD(int64_t i) { resolve(i, 0, rows.items); }, 16);
+  if (RX_GPU || rows.items > INT32_MAX) {
+    ForEachRun(context, index_rows, 1, [=] RX_HD(int64_t row, int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) resolve(i, rows[row], rows.Length(row));
+    });
   } else {
-    ForEachItem(context, index_rows,
-                [=] RX_HD(int64_t row, int64_t i) { resolve(i, rows[row], rows.Length(row)); });
+    ResolveInBlocks(context, job, index_rows, found, resolve);
   }
   if (!refused) return;
   EndCheck(context, log, [&context, rows, indices, index_rows](int64_t bad) {
@@ -97,12 +134,7 @@ void TakeUnits(Context& context, const TakeJob& job, void* result) {
   const Unit* data = static_cast<const Unit*>(job.input.data);
   const Unit* default_item = static_cast<const Unit*>(job.default_item);
   Unit* out = static_cast<Unit*>(result);
-  // Where each item is taken about once, as in a sort, this keeps a row or more ahead of the reads.
-  const int64_t ahead = (Min<int64_t>(job.input.splits.longest, 1 << 15) + 256) * sizeof(Unit);
-  const auto take = [=] RX_HD(int64_t i, int64_t item) {
-    Prefetch(data, i * sizeof(Unit) + ahead);
-    out[i] = data[item];
-  };
+  const auto take = [=] RX_HD(int64_t i, int64_t item) { out[i] = data[item]; };
   ResolveIndices(context, job, take, [=] RX_HD(int64_t i) { out[i] = *default_item; });
 }
 
@@ -176,10 +208,16 @@ inline void TakeGradient(Context& context, const TakeJob& job, bool distinct, DT
 }
 
 struct StartsOfTaken {
-  Splits rows;
-  Indices indices;
+  const int64_t* starts;
+  int64_t last;
+  const void* data;
+  int64_t item_bytes;
 
-  RX_HD int64_t operator()(int64_t i) const { return rows[indices[i]]; }
+  RX_HD int64_t operator()(int64_t i) const {
+    const int64_t later = starts[Min(i + 16, last)] * item_bytes;
+    Prefetch(data, later), Prefetch(data, later + 64);
+    return starts[i];
+  }
 };
 
 // The result's rows are the input's rows at `count` indices.
@@ -194,9 +232,16 @@ inline void TakeRows(Context& context, Rows input, Indices indices, int64_t coun
   });
   MultiplySizes(count, rows.longest);
   int64_t* splits = result.NewSplits(1, count);
-  PrefixSum(context, count, [=] RX_HD(int64_t i) { return rows.Length(indices[i]); }, splits);
+  int64_t* starts = context.Scratch<int64_t>(count);
+  const auto measure = [=] RX_HD(int64_t i) {
+    const int64_t start = rows[indices[i]], end = rows[indices[i] + 1];
+    starts[i] = start, splits[i + 1] = end - start;
+  };
+  ForEach(context, count, measure, 32);
+  PrefixSum(context, count, [=] RX_HD(int64_t i) { return splits[i + 1]; }, splits);
   const Splits taken{splits, count, Fetch(context, {splits}, count), rows.longest};
-  CopyIntervals(context, input, taken, element_bytes, StartsOfTaken{rows, indices},
+  CopyIntervals(context, input, taken, element_bytes,
+                StartsOfTaken{starts, count - 1, input.data, input.width * element_bytes},
                 result.NewValues(taken.items));
 }
 
