@@ -1,3 +1,5 @@
+import numpy as np
+import pytest
 import tensorflow as tf
 from hypothesis import given
 
