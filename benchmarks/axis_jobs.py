@@ -42,7 +42,7 @@ def _reduction(name: str, axis: Any, takes: Callable[[Shape], bool]) -> Job:
     return Job(("x",), lambda x: ours(x, axis), lambda x: stock(x, axis), awkward, takes=takes)
 
 
-def jobs() -> dict[str, Job]:
+def jobs(given: Shape) -> dict[str, Job]:
     table = {
         "reduce_sum on axis 0": _reduction("sum", 0, _floats),
         "reduce_max on axis 0": _reduction("max", 0, _plain),
@@ -82,4 +82,6 @@ def jobs() -> dict[str, Job]:
     }
     for job in table.values():
         job.in_graphs = False
+        if given.huge:
+            job.awkward = None  # On axis 0 it takes time by the rows times the longest.
     return table

@@ -125,7 +125,7 @@ def cases(data_dir: Path | None) -> Iterator[Case]:
     for shape in [SMALL, MEDIUM, *MILLIONS]:
         inputs = Inputs(shape)
         tags = {"millions"} if shape in MILLIONS else set()
-        for name, job in (jobs(inputs) | row_jobs.jobs() | axis_jobs.jobs()).items():
+        for name, job in (jobs(inputs) | row_jobs.jobs() | axis_jobs.jobs(shape)).items():
             if not job.takes(shape):
                 continue
             case = partial(Case, "ragged", input=shape.name, check=job.check)
