@@ -1,11 +1,11 @@
 """The layer that attends from a query to its row's items."""
 
 import math
-import numbers
 from collections.abc import Sequence
 from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 import tensorflow_ragged_ext as rx
@@ -74,11 +74,11 @@ class AttentionPool(RaggedLayer):
         kernel_regularizer: Any = None,
         **kwargs: Any,
     ) -> None:
-        sizes = {"num_heads": num_heads, "key_dim": key_dim}
+        sizes: dict[str, Any] = {"num_heads": num_heads, "key_dim": key_dim}
         sizes |= {"value_dim": value_dim, "output_dim": output_dim}
         for name, size in sizes.items():
             is_optional = size is None and name in ("value_dim", "output_dim")
-            if not is_optional and not (isinstance(size, numbers.Integral) and size > 0):
+            if not is_optional and not (isinstance(size, int | np.integer) and size > 0):
                 raise ValueError(f"{_NAME}: {name} must be a positive integer, not {size!r}")
         kernels = {
             "kernel_initializer": keras.initializers.get(kernel_initializer),

@@ -107,7 +107,7 @@ def on_first_ragged_batch(build: Callable[[keras.Model, Any], None]) -> None:
         return
 
     def maybe_build(model: keras.Model, *args: Any, **kwargs: Any) -> Any:
-        dataset = getattr(kwargs.get("iterator"), "_distributed_dataset", None)
+        dataset: Any = getattr(kwargs.get("iterator"), "_distributed_dataset", None)
         if not _distributed_ragged_specs(dataset):
             return original(model, *args, **kwargs)
         batch = model.distribute_strategy.experimental_local_results(next(iter(dataset)))[0]

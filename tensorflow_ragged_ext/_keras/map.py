@@ -64,12 +64,12 @@ class MapItems(OperandsLayer):
             isinstance(each, TENSOR_TYPES) for each in inputs
         )
         given = as_list(inputs) if is_list else [inputs]
-        masks = masks_of("MapItems", given, mask if is_list else [mask])
+        given_masks = masks_of("MapItems", given, mask if is_list else [mask])
         operands = [*map(as_tensor, self._as_declared(given, item_shape))]
         rank = max(1, *map(ragged_rank, operands)) + 1
         masks = {
             index: spread(each, operands[index], max(rank, each.shape.rank))
-            for index, each in enumerate(masks)
+            for index, each in enumerate(given_masks)
             if each is not None
         }
 
