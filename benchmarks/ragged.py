@@ -25,7 +25,7 @@ _FROM_LISTS = ("concat", "pack ids", "take_along_axis", "boolean_mask", "sort", 
 _READ_ONCE = ("reduce_max", "reduce_min", "argmax", "argmin", "unique", "take_along_axis")
 
 
-def _operands(job: Job, inputs: Inputs, library: str) -> list[Any]:
+def operands_of(job: Job, inputs: Inputs, library: str) -> list[Any]:
     def convert(operand: Any) -> Any:
         if isinstance(operand, Data):
             return getattr(operand, library)
@@ -41,7 +41,7 @@ def _traced(function: Function) -> Any:
 
 
 def _floors(name: str, job: Job, inputs: Inputs) -> dict[str, Candidate]:
-    tensors = _operands(job, inputs, "tf")
+    tensors = operands_of(job, inputs, "tf")
     floors: dict[str, Candidate] = {}
     if inputs.shape is SMALL:
         floors[ONE_OP] = partial(tf.add, inputs.x.tf.flat_values, inputs.x.tf.flat_values)
@@ -58,16 +58,16 @@ def _floors(name: str, job: Job, inputs: Inputs) -> dict[str, Candidate]:
 
 
 def _eager(job: Job, inputs: Inputs) -> dict[str, Candidate]:
-    tensors = _operands(job, inputs, "tf")
+    tensors = operands_of(job, inputs, "tf")
     candidates: dict[str, Candidate] = {OURS: partial(job.ours, *tensors)}
     for name, function in {STOCK: job.stock, **job.others}.items():
         if function:
             candidates[f"{name}/eager"] = partial(function, *tensors)
             candidates[f"{name}/function"] = partial(_traced(function), *tensors)
     if job.awkward:
-        candidates["Awkward"] = partial(job.awkward, *_operands(job, inputs, "ak"))
+        candidates["Awkward"] = partial(job.awkward, *operands_of(job, inputs, "ak"))
     if job.polars and inputs.shape.plain:
-        candidates["Polars"] = partial(job.polars, *_operands(job, inputs, "pl"))
+        candidates["Polars"] = partial(job.polars, *operands_of(job, inputs, "pl"))
     return candidates
 
 
@@ -77,7 +77,7 @@ def _with_floors(name: str, job: Job, inputs: Inputs) -> dict[str, Candidate]:
 
 def _from_lists(job: Job, inputs: Inputs) -> dict[str, Candidate]:
     """Each library's time includes its conversion of the nested lists."""
-    lists = [operand.to_list() for operand in _operands(job, inputs, "ak")]
+    lists = [operand.to_list() for operand in operands_of(job, inputs, "ak")]
 
     def converting(function: Function, convert: Function) -> Candidate:
         return lambda: function(*map(convert, lists))
@@ -98,7 +98,7 @@ def _list_type(rows: list[list[Any]]) -> pl.List:
 
 def _in_function(job: Job, inputs: Inputs) -> dict[str, Candidate]:
     assert job.stock
-    tensors = _operands(job, inputs, "tf")
+    tensors = operands_of(job, inputs, "tf")
     return {
         name: partial(_traced(f), *tensors) for name, f in [(OURS, job.ours), (STOCK, job.stock)]
     }
@@ -106,7 +106,7 @@ def _in_function(job: Job, inputs: Inputs) -> dict[str, Candidate]:
 
 def _in_dataset(job: Job, inputs: Inputs) -> dict[str, Candidate]:
     """Elements are flat tensors, since packing a ragged one would cost more than the job."""
-    tensors = _operands(job, inputs, "tf")
+    tensors = operands_of(job, inputs, "tf")
     parts = tuple(tf.nest.flatten(tensors, expand_composites=True))
 
     def pipeline(function: Any) -> Candidate:

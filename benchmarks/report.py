@@ -85,6 +85,7 @@ def _sections(results: list[Result]) -> dict[str, str]:
         ),
         "Ragged ops from plain lists": _grid(matching("ragged/.*/lists"), job, given),
         "Ragged ops in graphs": _grid(matching("ragged/.*/tf.*"), job, with_interface),
+        "Portable graphs": _grid(matching("portable/.*"), job, given),
         "Attention with its gradient, beside padding and XLA": _grid(
             matching("attention/.*full/.*"), given, lambda r: f"{r.job}, {r.interface}"
         ),
@@ -150,6 +151,7 @@ def against_targets(results: list[Result]) -> str:
         targets.table(
             [
                 *targets.RAGGED,
+                *targets.PORTABLE,
                 *targets.ATTENTION,
                 *targets.TEXT,
                 *targets.WORDPIECE,

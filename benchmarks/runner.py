@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from benchmarks import results
 
-SUITES = ("ragged", "attention", "text", "jobs", "wordpiece", "pipelines", "scaling")
+SUITES = ("ragged", "portable", "attention", "text", "jobs", "wordpiece", "pipelines", "scaling")
 
 
 def run(only: str, threads: int, options: argparse.Namespace) -> None:

@@ -86,6 +86,10 @@ RAGGED = [
         "`embedding_bag` with its gradient", "ragged/embedding_bag, .*", _STOCK, 3, tags=_MILLIONS
     ),
 ]
+PORTABLE = [
+    Target("Portable graphs", "portable/.*", _STOCK, 1, "mean"),
+    Target("Portable graphs", "portable/.*", _STOCK, 0.5),
+]
 TEXT = [
     Target("Each form and script, paragraphs", _PARAGRAPHS, _TEXT, 4),
     Target("Each form and script, paragraphs", _PARAGRAPHS, _TEXT, 10, "mean"),

@@ -8,6 +8,7 @@ import pytest
 import tensorflow as tf
 
 import tensorflow_ragged_ext as rx
+from tensorflow_ragged_ext._core import ordering, segments
 from tensorflow_ragged_ext._core.library import ops
 from tensorflow_ragged_ext._core.portable import LOWERINGS, REFUSALS
 from tests.modes import unknown_sizes
@@ -35,9 +36,12 @@ def property_tests():
 
 
 @pytest.mark.parametrize(("test", "given"), [*property_tests()])
-def test_properties(test, given):
+def test_properties(test, given, monkeypatch):
     with rx.portable():
         for seed in range(EXAMPLES):
+            # Every other example goes the way that TFLite and XLA take.
+            for module in (segments, ordering):
+                monkeypatch.setattr(module, "by_runtime", lambda *ways, i=seed % 2: ways[i]())
             test(rng=np.random.default_rng(seed), **given)
 
 
@@ -148,6 +152,14 @@ def test_random_results_are_the_kernels():
         drawn = draw()
     for actual, expected in zip(drawn, draw(), strict=True):
         assert_equals(actual, expected)
+
+
+@pytest.mark.parametrize("step", [1, 2**20, 2**40])
+def test_wide_keys_that_differ_in_either_half(step):
+    rows = [[2**50 + step * k for k in (3, -1, 2, -1, 0)], [], [-5 * step, step, -7 * step]]
+    with rx.portable():
+        order = unknown_sizes(rx.argsort, ragged(rows, tf.int64))
+    assert_equals(order, [[1, 3, 4, 2, 0], [], [2, 0, 1]])
 
 
 def test_what_has_no_lowering_is_refused_by_name():

@@ -97,6 +97,18 @@ def test_a_process_without_the_package_serves_it(model, folder):
     assert_same_outputs(json.loads(reply), model(inputs))
 
 
+def test_a_loaded_model_has_the_same_gradients(model, folder):
+    inputs, gradients = batch([3, 0, 1, 5, 0])[0], []
+    loaded = tf.saved_model.load(folder)
+    for call in (loaded.serve, model):
+        with tf.GradientTape() as tape:
+            tape.watch(inputs["items"].values)
+            outputs = call(inputs)
+            losses = [tf.sin(flat(outputs[name])) for name in ("mean", "softmax", "joined")]
+        gradients.append(tf.convert_to_tensor(tape.gradient(losses, inputs["items"].values)))
+    np.testing.assert_allclose(*gradients, 1e-4, 1e-5)
+
+
 def test_tflite_takes_batches_of_any_size(model, lite):
     run = tf.lite.Interpreter(model_content=lite).get_signature_runner("serving_default")
     for lengths in ([2], [0, 3, 0, 1, 5, 0], [2000, 1], [4, 4]):

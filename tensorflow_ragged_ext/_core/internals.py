@@ -97,6 +97,13 @@ def in_xla_context() -> bool:
     return tf.__internal__.get_enclosing_xla_context() is not None
 
 
+def by_runtime(on_cpu: Callable[[], Any], elsewhere: Callable[[], Any]) -> Any:
+    """Writes two ways to one result. XLA and TFLite's converter keep only the second."""
+    if tf.executing_eagerly():
+        return on_cpu()
+    return tf.__internal__.execute_fn_for_device({"CPU": on_cpu}, elsewhere)
+
+
 def key_traces_by(mode: Callable[[], Hashable]) -> None:
     """Makes each `tf.function` keep separate traces for each value of `mode()`.
 

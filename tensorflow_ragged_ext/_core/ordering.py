@@ -2,6 +2,7 @@
 
 import tensorflow as tf
 
+from tensorflow_ragged_ext._core.internals import by_runtime
 from tensorflow_ragged_ext._core.segments import EqualRows, Rows
 from tensorflow_ragged_ext._core.stock import (
     count_of,
@@ -52,9 +53,26 @@ def order_in_rows(rows: Rows, keys: tf.Tensor) -> tf.Tensor:
     elif keys.dtype is tf.int32:
         order = stable_order(_paired(rows.ids, columns))
     else:
-        order = stable_order(columns)
-        order = tf.gather(order, stable_order(gather(rows.ids, order)), batch_dims=1)
+        order = _wide_order(rows.ids, columns)
     return reshaped(tf.transpose(order), [rows.items, *item])
+
+
+def _wide_order(ids: tf.Tensor, columns: tf.Tensor) -> tf.Tensor:
+    """Orders by row ids, and then by int64 keys, which leave no room for them."""
+
+    def in_two_sorts() -> tf.Tensor:
+        order = stable_order(columns)
+        return tf.gather(order, stable_order(gather(ids, order)), batch_dims=1)
+
+    def by_half_of_each_key() -> tf.Tensor:
+        low, high = (tf.cast(each, tf.int32) for each in (columns, columns // 2**32))
+        is_narrow = tf.reduce_all(tf.equal(tf.cast(low, tf.int64), columns))
+        order = stable_order(_paired(ids, tf.where(is_narrow, low, high)))
+        keys = tf.gather(columns, order, batch_dims=1)
+        is_sorted = tf.reduce_all((keys[:, 1:] >= keys[:, :-1]) | (ids[1:] > ids[:-1]))
+        return tf.cond(is_sorted, lambda: order, in_two_sorts)
+
+    return by_runtime(by_half_of_each_key, in_two_sorts)
 
 
 def search_rows(

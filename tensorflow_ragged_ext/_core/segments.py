@@ -6,7 +6,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_ragged_ext._core.internals import is_recorded
+from tensorflow_ragged_ext._core.internals import by_runtime, is_recorded
 from tensorflow_ragged_ext._core.portable import under_xla
 from tensorflow_ragged_ext._core.stock import (
     Count,
@@ -46,7 +46,10 @@ class Rows:
         """Pass `items` if it follows from shapes, since XLA can compile nothing else."""
         if items is None:
             items = result_size(tf.reduce_sum(tf.cast(lengths, tf.int64)))
-        return Rows(running_total(tf.cast(lengths, tf.int32)), items)
+        lengths = tf.cast(lengths, tf.int32)
+        rows = Rows(running_total(lengths), items)
+        rows.lengths = lengths
+        return rows
 
     @cached_property
     def starts(self) -> tf.Tensor:
@@ -67,7 +70,7 @@ class Rows:
     @cached_property
     def ids(self) -> tf.Tensor:
         """Each item's row."""
-        return self._running(tf.ones_like(self.limits), self.limits)
+        return self.counting_from(self.starts + tf.range(self.count)) - tf.range(self.items)
 
     @cached_property
     def positions(self) -> tf.Tensor:
@@ -76,11 +79,12 @@ class Rows:
 
     def counting_from(self, firsts: Any) -> tf.Tensor:
         """Numbers each row's items from its entry of `firsts`: the plan of an interval copy."""
-        return tf.range(self.items) + self.spread_indices(firsts - self.starts)
+        return self._ranges(tf.convert_to_tensor(firsts, tf.int32))
 
     def spread_indices(self, of_rows: tf.Tensor) -> tf.Tensor:
         """As `spread` for an int32 vector, without row ids."""
-        return self._running(of_rows - tf.pad(of_rows, [[1, 0]])[:-1], self.starts)
+        firsts = tf.cast(of_rows, tf.int64) + tf.cast(self.starts, tf.int64)
+        return self._ranges(firsts) - tf.range(self.items)
 
     def spread(self, of_rows: tf.Tensor) -> tf.Tensor:
         """Gives each item what its row has."""
@@ -93,10 +97,9 @@ class Rows:
     def sum(self, values: tf.Tensor) -> tf.Tensor:
         """Widen half types first."""
         if not self._needs_blocks(values):
-            return tf.math.unsorted_segment_sum(values, self.ids, self.count)
+            return _sorted_sum(values, self.ids, self.count)
         ids, blocks = self._blocks
-        partial = tf.math.unsorted_segment_sum(values, ids, blocks.items)
-        return tf.math.unsorted_segment_sum(partial, blocks.ids, self.count)
+        return _sorted_sum(_sorted_sum(values, ids, blocks.items), blocks.ids, self.count)
 
     def mean(self, values: tf.Tensor) -> tf.Tensor:
         """An empty row gives 0."""
@@ -155,9 +158,26 @@ class Rows:
         """Undoes `along` for a result with something for each row."""
         return flat
 
-    def _running(self, steps: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
-        """For each item, the sum of the steps whose places are not after it."""
-        return tf.cumsum(tf.math.unsorted_segment_sum(steps, places, self.items + 1))[:-1]
+    def _ranges(self, firsts: tf.Tensor) -> tf.Tensor:
+        """As `counting_from`. With int64 `firsts`, the numbers may wrap around."""
+        starts, lengths, items = self.starts, self.lengths, self.items
+
+        def row_by_row() -> tf.Tensor:
+            limits = firsts + tf.cast(lengths, firsts.dtype)
+            return tf.cast(
+                tf.raw_ops.RaggedRange(starts=firsts, limits=limits, deltas=1)[1], tf.int32
+            )
+
+        def as_running_sum() -> tf.Tensor:
+            offsets = tf.cast(firsts, tf.int32) - starts
+            steps = offsets - tf.pad(offsets, [[1, 0]])[:-1]
+            at_starts = tf.math.unsorted_segment_sum(steps, starts, items + 1)
+            return tf.range(items) + tf.cumsum(at_starts)[:-1]
+
+        # On a CPU, TensorFlow's cumsum takes several times as long as its ranges.
+        numbers = by_runtime(row_by_row, as_running_sum)
+        numbers.set_shape([items if type(items) is int else None])
+        return numbers
 
     def _needs_blocks(self, values: tf.Tensor) -> bool:
         is_short = type(self.items) is int and self.items <= SHORT
@@ -170,11 +190,9 @@ class Rows:
             size = int(self.items**0.5) + 64
         else:
             size = tf.cast(tf.sqrt(tf.cast(self.items, tf.float32)), tf.int32) + 64
-        cuts = tf.concat([self.limits, tf.range(1, self.items // size + 1) * size], 0)
         splits = tf.range(self.count + 1) + self.splits // size
-        return self._running(tf.ones_like(cuts), cuts), Rows(
-            splits, self.count + self.items // size
-        )
+        blocks = Rows(splits, self.count + self.items // size)
+        return self.ids + tf.range(self.items) // size, blocks
 
 
 class EqualRows(Rows):
@@ -205,7 +223,7 @@ class EqualRows(Rows):
         return tf.reduce_sum(self._stacked(values), 1) if self._is_short else super().sum(values)
 
     def peak(self, values: tf.Tensor) -> tf.Tensor:
-        if not self._is_short:
+        if type(self.length) is int and self.length == 0:
             return super().peak(values)
         return tf.reduce_max(self._stacked(tf.stop_gradient(values)), 1)
 
@@ -217,6 +235,24 @@ class EqualRows(Rows):
 
     def _stacked(self, values: tf.Tensor) -> tf.Tensor:
         return reshaped(values, [self.count, self.length, *dims(values)[1:]])
+
+
+def _sorted_sum(values: tf.Tensor, ids: tf.Tensor, count: Count) -> tf.Tensor:
+    """The sums of `count` segments, whose ids do not fall."""
+
+    def in_any_order() -> tf.Tensor:
+        return tf.math.unsorted_segment_sum(values, ids, count)
+
+    def in_order() -> tf.Tensor:
+        sums = tf.math.segment_sum(values, ids)
+        return tf.pad(sums, [[0, count - count_of(sums)], *[[0, 0]] * (values.shape.rank - 1)])
+
+    # A choice would make the gradient's graph much larger.
+    if is_recorded() or not values.dtype.is_floating:
+        return in_any_order()
+    sums = by_runtime(in_order, in_any_order)
+    sums.set_shape([count if type(count) is int else None, *values.shape[1:]])
+    return sums
 
 
 def along(
@@ -239,13 +275,19 @@ def checked_by(splits: tf.Tensor, items: Count, name: str, tensor: tf.Tensor) ->
     return require(ends & tf.reduce_all(splits[1:] >= splits[:-1]), message, tensor)
 
 
-def true_places(flags: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """The indices of the true flags, and the number of those before each index and the end."""
-    before = running_total(tf.cast(flags, tf.int32))
+def true_places(flags: tf.Tensor, splits: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """The indices of the true flags, and the number of those before each split."""
+
+    def counted() -> tf.Tensor:
+        return running_total(tf.cast(flags, tf.int32))
+
     if under_xla():
         count = result_size(tf.reduce_sum(tf.cast(flags, tf.int32)), "the values")
-        return Rows(before, count).ids, before
-    return tf.cast(tf.reshape(tf.where(flags), [-1]), tf.int32), before
+        return Rows(counted(), count).ids, gather(counted(), splits)
+    places = tf.cast(tf.reshape(tf.where(flags), [-1]), tf.int32)
+    return places, by_runtime(
+        lambda: tf.searchsorted(places, splits), lambda: gather(counted(), splits)
+    )
 
 
 def running_total(counts: tf.Tensor) -> tf.Tensor:

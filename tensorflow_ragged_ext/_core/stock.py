@@ -11,6 +11,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from tensorflow_ragged_ext._core.internals import is_recorded
 from tensorflow_ragged_ext._core.portable import caller, refusal, under_xla
 
 #: A Python int where it is known when tracing, or else an int32 scalar.
@@ -125,6 +126,9 @@ def gather(values: tf.Tensor, indices: tf.Tensor) -> tf.Tensor:
     if under_xla() and not values.shape[0]:
         # XLA refuses to gather from nothing, even if no index is used.
         values = tf.concat([values, tf.zeros([1, *dims(values)[1:]], values.dtype)], 0)
+    if values.shape.rank == 1 and not (is_recorded() or under_xla()):
+        # This is quicker for scalars, but its gradient is slower.
+        return tf.gather_nd(values, tf.expand_dims(indices, -1))
     if values.dtype.is_floating or values.dtype.is_complex:
         # This comes last: the sparse gradient of a concat has a size that can crash XLA.
         values = reshaped(values, dims(values))

@@ -1,5 +1,6 @@
 """Joining tensors along an axis that they have, or a new one."""
 
+from itertools import accumulate
 from typing import Any
 
 import tensorflow as tf
@@ -23,7 +24,7 @@ from tensorflow_ragged_ext._core.nested import Nested, agreed, read_operands
 from tensorflow_ragged_ext._core.portable import lowering
 from tensorflow_ragged_ext._core.segments import EqualRows, Rows, interleave, running_total
 from tensorflow_ragged_ext._core.specs import Spec, trace_spec
-from tensorflow_ragged_ext._core.stock import Count, dims, gather, result_size
+from tensorflow_ragged_ext._core.stock import Count, dims, gather, reshaped, result_size
 
 _OPTIONS = (*LAYOUT, "ragged_rank", "axis", "function", "prepend", "append")
 _WITH_DTYPE = (*TENSOR_TYPES, tf.Variable)
@@ -229,11 +230,9 @@ def _lower_concat(
         result_splits.append(running_total(sum(lengths)))
     for depth in range(axis + 1, ragged_rank + 1):
         levels = [each.levels[depth] for each in operands]
-        result_splits.append(
-            running_total(_joined([rows.lengths for rows in levels], parts, is_shared, count))
-        )
+        result_splits.append(_joined_splits(levels, parts, is_shared, count))
         parts = [
-            Rows(gather(rows.splits, part.splits), rows.items)
+            rows if _has_one_each(part) else Rows(gather(rows.splits, part.splits), rows.items)
             for rows, part in zip(levels, parts, strict=True)
         ]
     return (
@@ -243,10 +242,22 @@ def _lower_concat(
     )
 
 
+def _joined_splits(
+    levels: list[Rows], parts: list[Rows], is_shared: list[bool], count: Count
+) -> tf.Tensor:
+    if type(count) is not int or count != 1:
+        return running_total(_joined([rows.lengths for rows in levels], parts, is_shared, count))
+    ends = accumulate(rows.items for rows in levels)
+    later = [rows.limits + end for rows, end in zip(levels[1:], ends, strict=False)]
+    return tf.concat([levels[0].splits, *later], 0)
+
+
 def _joined(
     sources: list[tf.Tensor], parts: list[Rows], is_shared: list[bool], count: Count
 ) -> tf.Tensor:
     """Each of `count` rows has its part of every source in turn, and all of a shared one."""
+    if not any(is_shared) and all(_has_one_each(part) for part in parts):
+        return reshaped(tf.stack(sources, 1), [count * len(sources), *dims(sources[0])[1:]])
     source = tf.concat(sources, 0)
     if type(count) is int and count == 1:
         return source
@@ -257,3 +268,7 @@ def _joined(
         offset += part.items
         total += tf.cast(part.items, tf.int64) * tf.cast(count if shared else 1, tf.int64)
     return gather(source, interleave(firsts, lengths, count, result_size(total))[0])
+
+
+def _has_one_each(rows: Rows) -> bool:
+    return isinstance(rows, EqualRows) and type(rows.length) is int and rows.length == 1

@@ -236,9 +236,11 @@ def _lower_locate(
     axis: int,
 ) -> tf.Tensor:
     rows, index = along(values, splits, axis, "params")[1], clipped(tuples[:, column])
-    row = clipped(row_numbers[0]) if row_numbers else tf.zeros_like(index)
-    start, length = (
-        gather_or(each, row, row >= 0, tf.constant(0)) for each in (rows.starts, rows.lengths)
-    )
+    start, length = 0, rows.items
+    if row_numbers:
+        row = tf.cast(row_numbers[0], tf.int32)
+        start, length = (
+            gather_or(each, row, row >= 0, tf.constant(0)) for each in (rows.starts, rows.lengths)
+        )
     is_inside = (index >= 0) & (index < length)
     return require(is_inside, "an index is outside its row", tf.where(is_inside, start + index, -1))

@@ -70,5 +70,5 @@ def _lower_mask(
 ) -> tuple[tf.Tensor, tf.Tensor]:
     rows = Rows.checked(splits, count_of(values), "data")
     mask = require(same(count_of(mask), rows.items), "the shapes of data and mask differ", mask)
-    places, before = true_places(mask)
-    return gather(values, places), gather(before, rows.splits)
+    places, kept = true_places(mask, rows.splits)
+    return gather(values, places), kept

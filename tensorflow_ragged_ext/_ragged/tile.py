@@ -13,7 +13,7 @@ from tensorflow_ragged_ext._core.layout import LAYOUT, Operands, result_partitio
 from tensorflow_ragged_ext._core.library import ops
 from tensorflow_ragged_ext._core.nested import Nested
 from tensorflow_ragged_ext._core.portable import lowering
-from tensorflow_ragged_ext._core.segments import Rows
+from tensorflow_ragged_ext._core.segments import Rows, interleave
 from tensorflow_ragged_ext._core.specs import Spec, trace_spec
 from tensorflow_ragged_ext._core.stock import (
     MAX_COUNT,
@@ -132,9 +132,10 @@ def _lower_tile(
         copies = tf.minimum(copies * tf.cast(counts[depth], tf.int64), MAX_COUNT + 1)
         items = result_size(copies * tf.cast(rows.items, tf.int64), "multiples")
         starts, lengths = gather(rows.starts, sources), gather(rows.lengths, sources)
-        tiled = Rows.of_lengths(lengths * counts[depth], items)
-        if type(counts[depth]) is int and counts[depth] == 1:
-            sources = tiled.counting_from(starts)
+        tiled = Rows.of_lengths(lengths * (count := counts[depth]), items)
+        # A piece for each copy is quicker, but empty rows have pieces too.
+        if type(count) is int and 0 < count <= 8:
+            sources = interleave([starts] * count, [lengths] * count, tiled.count, items)[0]
         else:
             sources = tiled.spread_indices(starts) + tiled.positions % tiled.spread_indices(lengths)
         result_splits.append(tiled.splits)

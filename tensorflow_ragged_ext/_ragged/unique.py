@@ -52,5 +52,6 @@ def unique(
 @lowering("unique")
 def _lower_unique(values: tf.Tensor, splits: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     rows = Rows.checked(splits, count_of(values))
-    places, before = true_places(tf.equal(first_equals(rows, values), tf.range(rows.items)))
-    return gather(rows.positions, places), gather(before, rows.splits)
+    is_first = tf.equal(first_equals(rows, values), tf.range(rows.items))
+    places, kept = true_places(is_first, rows.splits)
+    return gather(rows.positions, places), kept

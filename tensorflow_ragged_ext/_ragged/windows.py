@@ -130,8 +130,8 @@ def _lower_split_rows(
     values: tf.Tensor, splits: tf.Tensor, starts: tf.Tensor
 ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
     rows = Rows.checked(splits, count_of(values))
-    places, before = true_places(starts | tf.equal(rows.positions, 0))
-    return values, gather(before, rows.splits), tf.concat([places, [rows.items]], 0)
+    places, groups = true_places(starts | tf.equal(rows.positions, 0), rows.splits)
+    return values, groups, tf.concat([places, [rows.items]], 0)
 
 
 @lowering("windows")
