@@ -43,6 +43,10 @@ def test_saved_models_hold_every_op(saved_now):
     assert registered - used == {"unicodeversion"}
 
 
+def test_the_portable_model_holds_none(saved_now):
+    assert b"RaggedExt>" not in (saved_now / "portable/saved_model.pb").read_bytes()
+
+
 def test_saved_models_hold_every_layer(saved_now):
     config = zipfile.Path(saved_now / "every_layer.keras", "config.json").read_text()
     assert set(re.findall(r"RaggedExt>([A-Z]\w+)", config)) == {"Function", *rx.layers.__all__}

@@ -135,6 +135,7 @@ def generate(folder):
     model, module = every_layer(), every_op()
     model.save(folder / "every_layer.keras")
     rx.export_saved_model(model, folder / "exported")
+    rx.export_saved_model(model, folder / "portable", portable=True)
     tf.saved_model.save(module, folder / "every_op", signatures={})
     np.savez_compressed(folder / "outputs.npz", **outputs_of(model, model, module.call))
 

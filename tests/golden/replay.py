@@ -2,7 +2,7 @@
 
 usage: python -m tests.golden.replay FOLDER...
 
-This imports the package and nothing that built the models, as a user's program would.
+This imports the libraries and nothing that built the models, as a user's program would.
 """
 
 import sys
@@ -11,6 +11,7 @@ from pathlib import Path
 import keras
 import numpy as np
 import tensorflow as tf
+import tensorflow_text  # noqa: F401
 
 import tensorflow_ragged_ext  # noqa: F401
 
@@ -46,13 +47,17 @@ def replay(folder):
     outputs = outputs_of(model, exported.serve, every_op.call)
     with np.load(folder / "outputs.npz") as recorded:
         assert outputs.keys() == set(recorded)
-        for name, array in outputs.items():
+        pairs = [*outputs.items()]
+        if folder.name != "0.1.0":  # It had no portable export.
+            portable = tf.saved_model.load(folder / "portable")
+            pairs += as_arrays("exported", portable.serve({"words": WORDS, "ids": IDS})).items()
+        for name, array in pairs:
             assert (array.dtype, array.shape) == (recorded[name].dtype, recorded[name].shape), name
             if array.dtype.kind == "f":
                 np.testing.assert_allclose(array, recorded[name], 1e-5, 1e-6, err_msg=name)
             else:
                 np.testing.assert_array_equal(array, recorded[name], err_msg=name)
-    print(f"{folder}: {len(outputs)} tensors match")
+    print(f"{folder}: {len(pairs)} tensors match")
 
 
 if __name__ == "__main__":
