@@ -13,7 +13,13 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tensorflow_ragged_ext._core.internals import new_partition, repack, static_shape, unpack
+from tensorflow_ragged_ext._core.internals import (
+    constant,
+    new_partition,
+    repack,
+    static_shape,
+    unpack,
+)
 from tensorflow_ragged_ext._core.library import ops
 from tensorflow_ragged_ext._core.numbers import (
     STRINGS,
@@ -267,7 +273,7 @@ class Argument:
                 items, rows = reshape(items, [*sizes, *items.shape[1:]]), []
         if not isinstance(items, TENSOR_TYPES):
             try:
-                items = tf.constant(items)
+                items = constant(items)
             except (TypeError, ValueError) as error:
                 raise TypeError(f"{self._prefix} cannot be a tensor: {error}") from None
         if not rows:
@@ -295,7 +301,7 @@ def _standardize(value: Any) -> Any:
     if type(value) in PYTHON_SCALARS or type(value) is list or isinstance(value, TENSOR_TYPES):
         return value
     if isinstance(value, tf.compat.v1.ragged.RaggedTensorValue):
-        splits = tf.constant(value.row_splits)
+        splits = constant(value.row_splits)
         return repack(_standardize_to_tensor(value.values), [new_partition(splits)])
     if isinstance(value, tf.Variable | tf.IndexedSlices) or hasattr(value, "__tf_tensor__"):
         return tf.convert_to_tensor(value)
@@ -342,7 +348,7 @@ def _from_sparse(function: str, sparse: tf.SparseTensor) -> AnyTensor:
 
 def _standardize_to_tensor(values: Any) -> AnyTensor:
     values = _standardize(values)
-    return values if isinstance(values, TENSOR_TYPES) else tf.constant(values)
+    return values if isinstance(values, TENSOR_TYPES) else constant(values)
 
 
 def _refuse_endless(value: Any) -> None:
@@ -383,7 +389,7 @@ def _to_splits(lengths: Any, dtype: tf.DType) -> tf.Tensor:
         return tf.pad(tf.cumsum(tf.cast(lengths, dtype)), [[1, 0]])
     splits = np.zeros(len(lengths) + 1, dtype.as_numpy_dtype)
     splits[1:] = lengths
-    return tf.constant(splits.cumsum(out=splits))
+    return constant(splits.cumsum(out=splits))
 
 
 def _count_rows(tensor: AnyTensor) -> tf.Tensor:

@@ -51,6 +51,8 @@ def static_axes(function: str, axis: Any) -> list[int]:
     """One axis or several."""
     if type(axis) is int:
         return [axis]
+    if type(axis) is list and all(type(one) is int for one in axis):
+        return axis
     known = tf.get_static_value(axis) if tf.is_tensor(axis) else axis
     return [static_axis(function, one) for one in np.ravel(known)]
 

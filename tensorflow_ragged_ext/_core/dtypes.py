@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from tensorflow_ragged_ext._core.arguments import (
@@ -12,7 +13,7 @@ from tensorflow_ragged_ext._core.arguments import (
     Origin,
     TensorLike,
 )
-from tensorflow_ragged_ext._core.internals import repack, static_shape, unpack
+from tensorflow_ragged_ext._core.internals import constant, repack, static_shape, unpack
 
 # Sets, because comparing two different dtypes is slow.
 FLOATS = frozenset({tf.float32, tf.float64, tf.float16, tf.bfloat16})
@@ -39,7 +40,7 @@ def widened(tensor: AnyTensor) -> AnyTensor:
 def convert_as(function: str, name: str, value: TensorLike, dtype: tf.DType) -> AnyTensor:
     """Converts to `dtype`, or raises a TypeError if that would change a value."""
     if _plainly_fits(value, dtype):
-        return tf.constant(value, dtype)
+        return constant(value, dtype)
     return Argument(function, name, value).tensor_of(dtype)
 
 
@@ -47,6 +48,8 @@ def _plainly_fits(value: TensorLike, dtype: tf.DType) -> bool:
     """Whether this is one of the usual Python numbers, which need none of `Argument`'s checks."""
     if type(value) is int:
         return -128 <= value <= 127 and dtype in _HOLD_SMALL_INTEGERS
+    if type(value) is bool:
+        return dtype is tf.bool
     # TensorFlow caches scalars by equality, and would give 0.0 for -0.0.
     return (
         type(value) is float
@@ -72,7 +75,7 @@ def convert_all(
     if len(tensors) == 1 and 0 not in (static_shape(unpack(tensors[0])[0]) or ()):
         tensor, dtype = tensors[0], tensors[0].dtype
         if all(each is tensor or _plainly_fits(each, dtype) for each in operands):
-            return [each if each is tensor else tf.constant(each, dtype) for each in operands]
+            return [each if each is tensor else constant(each, dtype) for each in operands]
     arguments = [Argument(function, f"{name}[{i}]", each) for i, each in enumerate(operands)]
     if len(arguments) == 1:
         return [arguments[0].tensor(None, dense_axis)]
@@ -147,6 +150,8 @@ def to_indices(
     """Converts integers of any dtype to int32 or int64."""
     if isinstance(value, TENSOR_TYPES) and value.dtype in INDEX_DTYPES:
         return value
+    if type(value) is np.ndarray and value.dtype == np.int64:
+        return constant(value)
     argument = Argument(function, name, value)
     if argument.origin is Origin.NO_VALUES:
         return argument.tensor_of(tf.int64, dense_axis)

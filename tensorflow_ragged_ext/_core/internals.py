@@ -5,6 +5,7 @@ kernel, so the fields are read and written directly. A build fits one TensorFlow
 """
 
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any
 
 import tensorflow as tf
@@ -12,14 +13,19 @@ from tensorflow.python.autograph.impl import api as autograph
 from tensorflow.python.eager import context, forwardprop_util, record, tape
 from tensorflow.python.eager.context import eager_mode
 from tensorflow.python.eager.polymorphic_function import function_context
-from tensorflow.python.framework import tensor_util
+from tensorflow.python.framework import constant_op, tensor_util
 from tensorflow.python.framework.auto_control_deps_utils import register_read_only_resource_op
+from tensorflow.python.framework.ops import EagerTensor
+from tensorflow.python.ops import gen_array_ops
 
 __all__ = ["eager_mode", "register_read_only_resource_op"]
 
 Partition = tf.experimental.RowPartition
 _Ragged = tf.RaggedTensor
+LOCAL_CPU = "/job:localhost/replica:0/task:0/device:CPU:0"
 _new = object.__new__
+# `isinstance` asks the class's ABCMeta, in Python, before it says no.
+_is_ragged = partial(type.__instancecheck__, _Ragged)
 #: Its `is_eager` is `tf.executing_eagerly()` at a fifth of the cost.
 thread_state = context.context()._thread_local_data
 
@@ -27,7 +33,7 @@ thread_state = context.context()._thread_local_data
 def unpack(tensor: Any) -> tuple[tf.Tensor, list[Partition]]:
     """Returns the flat values and the row partitions, outermost first."""
     partitions = []
-    while isinstance(tensor, _Ragged):
+    while _is_ragged(tensor):
         partitions.append(tensor._row_partition)
         tensor = tensor._values
     return tensor, partitions
@@ -62,10 +68,36 @@ def with_splits(partition: Partition, row_splits: tf.Tensor) -> Partition:
     return result
 
 
+def row_limits(partition: Partition) -> tf.Tensor:
+    """As its method, without the cost of Python's slicing."""
+    if thread_state.is_eager:
+        return gen_array_ops._slice(partition._row_splits, [1], [-1])
+    return partition.row_limits()
+
+
 def static_shape(tensor: tf.Tensor) -> tuple[int | None, ...] | None:
     """As `tensor.shape`, without the cost of a TensorShape; None for an unknown rank."""
     shape: tuple[int | None, ...] | None = tensor._shape_tuple()
     return shape
+
+
+def constant(value: Any, dtype: tf.DType | None = None) -> tf.Tensor:
+    """As `tf.constant`, whose wrappers cost an eager call as much as a small kernel."""
+    if thread_state.is_eager:
+        return constant_op.convert_to_eager_tensor(value, context.context(), dtype)
+    return tf.constant(value, dtype)
+
+
+def are_short_and_equal(first: tf.Tensor, second: tf.Tensor) -> bool:
+    """Compares eager row splits in the host's memory, where that is quicker than any op."""
+    return (
+        type(first) is type(second) is EagerTensor
+        and thread_state.is_eager
+        and first.dtype is second.dtype
+        and first._num_elements() == second._num_elements() <= 2048
+        and first.backing_device == second.backing_device == LOCAL_CPU
+        and first._numpy().tobytes() == second._numpy().tobytes()
+    )
 
 
 def attributes(op: tf.Operation, *names: str) -> dict[str, Any]:

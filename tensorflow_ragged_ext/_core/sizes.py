@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tensorflow_ragged_ext._core.internals import static_shape
+from tensorflow_ragged_ext._core.internals import constant, static_shape
 from tensorflow_ragged_ext._core.portable import is_lowering
 
 #: An int64 vector, as an array or a tensor.
@@ -65,7 +65,7 @@ def flatten(tensor: tf.Tensor) -> tf.Tensor:
 
 def numbers_below(limit: Size) -> tf.Tensor:
     """As `tf.range`, in int64."""
-    zero, one = tf.constant(0, tf.int64), tf.constant(1, tf.int64)
+    zero, one = constant(0, tf.int64), constant(1, tf.int64)
     return tf.raw_ops.Range(start=zero, limit=tf.convert_to_tensor(limit, tf.int64), delta=one)
 
 

@@ -10,13 +10,13 @@ from tensorflow_ragged_ext._core.arguments import AnyTensor
 from tensorflow_ragged_ext._core.axis import positive_axis
 from tensorflow_ragged_ext._core.dtypes import by_parts, require_dense
 from tensorflow_ragged_ext._core.gradients import Gradients, leading, trailing
-from tensorflow_ragged_ext._core.internals import Partition, attributes, unpack
+from tensorflow_ragged_ext._core.internals import Partition, are_short_and_equal, attributes, unpack
 from tensorflow_ragged_ext._core.layout import LAYOUT, Operands
 from tensorflow_ragged_ext._core.library import ops
 from tensorflow_ragged_ext._core.nested import Nested, agreed, read_operands
 from tensorflow_ragged_ext._core.portable import lowering
 from tensorflow_ragged_ext._core.segments import Rows
-from tensorflow_ragged_ext._core.sizes import chain, reshape, sizes_of, with_shape
+from tensorflow_ragged_ext._core.sizes import chain, length_of, reshape, sizes_of, with_shape
 from tensorflow_ragged_ext._core.stock import dims, gather, require, reshaped, times
 from tensorflow_ragged_ext._ragged.rows import checked_values, rows_of
 
@@ -36,16 +36,19 @@ def run_align(
 
 
 def shared_partitions(tensors: Sequence[AnyTensor]) -> list[Partition] | None:
-    """The partitions, if all tensors have the very same row splits and so need no comparison."""
-    first = unpack(tensors[0])[1]
+    """The partitions, if no op is needed to see that all tensors have the same row splits."""
+    model, first = unpack(tensors[0])
     for tensor in tensors[1:]:
-        partitions = unpack(tensor)[1]
+        values, partitions = unpack(tensor)
         if len(partitions) != len(first):
             return None
         for ours, theirs in zip(first, partitions, strict=True):
-            if ours is not theirs and (
-                ours.row_splits() is not theirs.row_splits()
-                or ours.static_uniform_row_length != theirs.static_uniform_row_length
+            if ours is theirs:
+                continue
+            splits = ours.row_splits(), theirs.row_splits()
+            if ours.static_uniform_row_length != theirs.static_uniform_row_length or not (
+                splits[0] is splits[1]
+                or (are_short_and_equal(*splits) and length_of(values) == length_of(model))
             ):
                 return None
     return first

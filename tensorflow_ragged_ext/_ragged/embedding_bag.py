@@ -9,6 +9,7 @@ from tensorflow_ragged_ext._core.axis import known_rank, ragged_rank, row_axis
 from tensorflow_ragged_ext._core.dtypes import cast, require_dense, to_indices, to_int64, widened
 from tensorflow_ragged_ext._core.gradients import Gradients, leading, text_attribute, wants_last
 from tensorflow_ragged_ext._core.internals import (
+    LOCAL_CPU,
     attributes,
     in_forward_mode,
     is_recorded,
@@ -154,7 +155,7 @@ def _can_read_in_place(params: Any, gradient_needs_rows: bool) -> bool:
         isinstance(params, tf.Variable)
         and tf.executing_eagerly()
         and not isinstance(params, tf.distribute.DistributedValues)
-        and params.device == "/job:localhost/replica:0/task:0/device:CPU:0"
+        and params.device == LOCAL_CPU
         and not (is_recorded() and (gradient_needs_rows or in_forward_mode([params.handle])))
     )
 

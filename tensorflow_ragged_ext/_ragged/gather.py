@@ -7,7 +7,13 @@ import tensorflow as tf
 from tensorflow_ragged_ext._core.arguments import AnyTensor, TensorLike, convert
 from tensorflow_ragged_ext._core.axis import known_rank, positive_axis, static_axis
 from tensorflow_ragged_ext._core.dtypes import to_indices
-from tensorflow_ragged_ext._core.internals import Partition, new_partition, repack, unpack
+from tensorflow_ragged_ext._core.internals import (
+    Partition,
+    new_partition,
+    repack,
+    row_limits,
+    unpack,
+)
 from tensorflow_ragged_ext._core.library import ops
 from tensorflow_ragged_ext._core.portable import lowering
 from tensorflow_ragged_ext._core.segments import along
@@ -193,7 +199,7 @@ def gather_nd(
             tensor, batch_dims = tf.expand_dims(tensor, 0), 1
             numbers = [zeros(sizes_of(tuples)[:1], tf.int64)]
         levels = Columns(function, "the tensor", {"params": tensor}, batch_dims + size - 1)
-        items = [*(partition.row_limits() for partition in levels.partitions), levels.flat]
+        items = [*map(row_limits, levels.partitions), levels.flat]
         for column, axis in enumerate(range(batch_dims, batch_dims + size)):
             splits = [levels.partitions[axis - 1].row_splits()] if axis else []
             numbers = [ops.locate(items[axis], splits, numbers, tuples, column)]

@@ -83,8 +83,12 @@ def take_items(
     function: str, items: AnyTensor, indices: AnyTensor, fallback: list[tf.Tensor]
 ) -> AnyTensor:
     """Puts an item of dimension 0 in the place of each index. A negative index is outside."""
-    source = Items(function, "params", items, 0)
     flat, partitions = unpack(indices)
+    values, own = unpack(items)
+    if len(own) == 1 and not partitions and len(static_shape(flat) or ()) == 1:
+        values, splits = ops.take_rows(values, own[0].row_splits(), flat, function)
+        return repack(values, [with_splits(own[0], splits)])
+    source = Items(function, "params", items, 0)
     options = {"from_end": False, "caller": function}
     taken = ops.take(source.tensor, [], flatten(flat), [], fallback, **options)
     if not isinstance(items, tf.RaggedTensor):

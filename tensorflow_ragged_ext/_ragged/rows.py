@@ -11,6 +11,7 @@ from tensorflow_ragged_ext._core.internals import (
     Partition,
     new_partition,
     repack,
+    row_limits,
     unpack,
     with_splits,
 )
@@ -44,7 +45,7 @@ def checked(function: str, name: str, tensor: AnyTensor) -> AnyTensor:
 
 def rows_of(partitions: list[Partition]) -> AnyTensor:
     """A tensor with one value for each row of the innermost partition."""
-    return repack(partitions[-1].row_limits(), partitions[:-1])
+    return repack(row_limits(partitions[-1]), partitions[:-1])
 
 
 def is_scalar(value: Any) -> bool:

@@ -1,8 +1,9 @@
 import numpy as np
+import pytest
 import tensorflow as tf
 
 import tensorflow_ragged_ext as rx
-from tests.ragged.tensors import assert_equals, flat, ragged
+from tests.ragged.tensors import assert_equals, flat, ragged, unchecked
 
 
 def test_ragged_ranks_may_differ():
@@ -35,3 +36,16 @@ def test_splits_are_compared_in_one_op():
     types = [op.type for op in add.get_concrete_function(spec, spec, spec).graph.get_operations()]
     assert types.count("RaggedExt>Align") == 1
     assert not {"Assert", "Equal", "If"} & set(types)
+
+
+@pytest.mark.parametrize("rows", [3, 3000])
+def test_equal_splits_in_other_tensors_are_compared_in_full(rows):
+    def ones(lengths):
+        return tf.RaggedTensor.from_row_lengths(tf.ones(rows), lengths)
+
+    even, uneven = [1] * rows, [*[1] * (rows - 2), 2, 0]
+    assert_equals(rx.map_values(tf.add, ones(even), ones(even)), [[2.0]] * rows)
+    too_long = unchecked(tf.ones(rows + 1), ones(even).row_splits + 0)
+    for other in (ones(uneven), too_long):
+        with pytest.raises(tf.errors.InvalidArgumentError, match="map_values: "):
+            rx.map_values(tf.add, ones(even), other)
