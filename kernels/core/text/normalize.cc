@@ -13,7 +13,7 @@ namespace ragged_ext::text {
 namespace {
 
 // A copy of this fixed size needs no call, and no branch on the real size.
-constexpr size_t kShortCopy = 32;
+constexpr size_t kShortCopy = 64;
 
 // May read and write up to 15 bytes past the end.
 void LowerAscii(char* text, size_t size) {

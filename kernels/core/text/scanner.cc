@@ -1,6 +1,7 @@
 #include "kernels/core/text/scanner.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #if defined(__x86_64__)
@@ -19,114 +20,198 @@ int LeadByte(int32_t code_point) {
   return code_point < 0x10000 ? 0xE0 | code_point >> 12 : 0xF0 | code_point >> 18;
 }
 
-// Decodes the character at each of `leads`, with no check: an ill-formed one may get any role.
-// `context_end` is where the last character that is not inert ended.
-[[gnu::always_inline]] inline uint64_t LookUpLeads(const Roles& roles, std::string_view text,
-                                                   size_t block, uint64_t leads,
-                                                   size_t& context_end) {
-  uint64_t hits = 0;
-  for (; leads != 0; leads &= leads - 1) {
-    const size_t bit = __builtin_ctzll(leads), at = block + bit;
-    const uint32_t lead = static_cast<uint8_t>(text[at]);
-    size_t end = at + 1;
-    const auto trail = [&]() -> uint32_t { return text[std::min(end++, text.size() - 1)] & 63; };
-    uint32_t code_point = (lead & 31) << 6 | trail();
-    if (lead >= 0xE0) {
-      code_point = code_point << 6 | trail();
-      if (lead >= 0xF0) code_point = (code_point & 0x7FFF) << 6 | trail();
-    }
-    const uint64_t role = static_cast<uint64_t>(roles.Get(code_point));
-    hits |= (role >> 1 & (role | (at <= context_end))) << bit;
-    context_end = role != 0 ? end : context_end;
-  }
-  return hits;
+template <class Visit>
+[[gnu::always_inline]] inline void ForEachBit(uint64_t bits, const Visit& visit) {
+  for (; bits != 0; bits &= bits - 1) visit(static_cast<size_t>(__builtin_ctzll(bits)));
 }
 
-// What comes before a chunk is not looked at, so it may be any character.
-size_t FirstContextEnd(size_t begin) { return begin == 0 ? 0 : begin + 3; }
-
-Hits ScanScalar(ScanState& state, std::string_view text, size_t begin) {
-  const Roles& roles = state.roles;
-  size_t context_end = FirstContextEnd(begin);
-  Hits any = {};
-  for (size_t i = 0, count = BlocksInChunk(text, begin); i < count; ++i) {
-    const size_t block = begin + i * kBlockBytes;
-    uint64_t members = 0, wide = 0;
-    for (size_t at = std::min(text.size(), block + kBlockBytes); at-- > block;) {
-      const unsigned byte = static_cast<uint8_t>(text[at]);
-      const uint8_t* set = byte < 0x80 ? roles.ascii : roles.leads;
-      members = members * 2 + (set[byte & 15] >> (byte >> 4 & 7) & 1);
-      wide = wide * 2 + (byte >> 7);
-    }
-    const Hits hits = {members & ~wide,
-                       LookUpLeads(roles, text, block, members & wide, context_end)};
-    state.blocks[i] = hits;
-    any = {any.ascii | hits.ascii, any.wide | hits.wide};
-  }
-  return any;
+// Finds a block's hits from the two bits of each role, set at the character's first byte.
+// Adding a lead's bit to itself carries through its trail bytes, into the next character.
+// `carry` tells whether the last block ended in a character that is not inert.
+[[gnu::always_inline]] inline uint64_t HitsOf(uint64_t low, uint64_t high, uint64_t trails,
+                                              bool& carry) {
+  const uint64_t active = low | high;
+  uint64_t follows;
+  const bool overflows = __builtin_add_overflow(active | trails, active, &follows);
+  carry = overflows | __builtin_add_overflow(follows, uint64_t{carry}, &follows);
+  return high & (low | follows);
 }
 
-#if defined(__x86_64__) || defined(__aarch64__)
+// Has no branch, since many texts mix lengths, and no check: an ill-formed character may get any
+// role.
+[[gnu::always_inline]] inline uint32_t Decode(const uint8_t* bytes) {
+  static constexpr uint8_t kLeadBits[4] = {31, 31, 15, 7}, kUnused[4] = {12, 12, 6, 0};
+  const int kind = bytes[0] >> 4 & 3;
+  return ((bytes[0] & kLeadBits[kind]) << 18 | (bytes[1] & 63) << 12 | (bytes[2] & 63) << 6 |
+          (bytes[3] & 63)) >>
+         kUnused[kind];
+}
 
-// Byte i is 1 << i.
-constexpr uint64_t kBitOfNibble = 0x8040201008040201;
-
-// The 256 code points, of two or three bytes, around a character. They usually hold its script.
+// The 128 code points, of two or three bytes, around a character. They usually hold its script.
 struct Row {
   Row(const Roles& roles, const uint8_t* character)
       : middle(character[0] >= 0xE0),
-        lead_mask(middle ? 0xFF : 0xFC),
+        lead_mask(middle ? 0xFF : 0xFE),
         lead(character[0] & lead_mask),
-        prefix(character[middle] & 0xFC),
-        active(roles.active + ((middle ? (lead & 15) << 6 : 0) | (prefix & 63)) * 8) {}
+        prefix(character[middle] & 0xFE) {
+    std::memcpy(bits, roles.rows[Decode(character) / 128], sizeof(bits));
+  }
 
   int middle;  // The place of the last byte but one.
   uint8_t lead_mask, lead, prefix;
-  const uint8_t* active;
+  alignas(16) uint8_t bits[2][16];
 };
 
-// The scanner for instruction sets with small tables. Lead bytes clear whole scripts, a row clears
-// most of the rest, and only what is left is decoded. `Vectors` has two functions of 64 bytes:
-// Members gives those in Roles::ascii and Roles::leads, and Inert the row's inert characters.
+// The characters of a block that lie in a row, and the bits of their roles.
+struct RowMatch {
+  uint64_t inside, low, high;
+};
+
+// The scanner for instruction sets with small tables. Lead bytes clear whole scripts, rows settle
+// most of the rest, and only what is left is decoded. Each step is a pass over the chunk, since a
+// choice for each block would often be mispredicted. `Vectors` has functions of 64 bytes.
 template <class Vectors>
-[[gnu::always_inline]] inline Hits ScanFiltered(ScanState& state, std::string_view text,
-                                                size_t begin) {
-  constexpr size_t kWindow = kBlockBytes + 2;
-  const size_t count = BlocksInChunk(text, begin);
-  char padded[kWindow] = {};
-  if (text.size() < kWindow) {
-    text.copy(padded, text.size());
-    text = {padded, kWindow};
+class ChunkScan {
+ public:
+  ChunkScan(ScanState& state, std::string_view text, size_t begin)
+      : roles_(state.roles),
+        blocks_(state.blocks),
+        bytes_(reinterpret_cast<const uint8_t*>(text.data()) + begin),
+        count_(BlocksInChunk(text, begin)),
+        inner_((std::max(text.size() - begin, kOverhang) - kOverhang) / kBlockBytes) {
+    if (inner_ >= count_) return;
+    // Compilers clear more than a block at once with an instruction that is slow to start.
+    std::memset(last_, 0, kBlockBytes);
+    std::memset(last_ + kBlockBytes, 0, kBlockBytes + kOverhang);
+    text.copy(reinterpret_cast<char*>(last_), sizeof(last_), begin + inner_ * kBlockBytes);
   }
 
-  const Roles& roles = state.roles;
-  const auto* const bytes = reinterpret_cast<const uint8_t*>(text.data());
-  size_t context_end = FirstContextEnd(begin);
-  Hits any = {};
-  for (size_t i = 0; i < count; ++i) {
-    // Near the end, vectors start before the block.
-    const size_t block = begin + i * kBlockBytes;
-    const size_t start = std::min(block, text.size() - kBlockBytes);
-    Hits hits = Vectors::Members(roles, bytes + start);
-    hits = {hits.ascii >> (block - start), hits.wide >> (block - start)};
-    if (hits.wide != 0) {
-      const uint8_t* const character = bytes + block + __builtin_ctzll(hits.wide);
-      const size_t window = std::min(block, text.size() - kWindow);
-      if (__builtin_popcountll(hits.wide) > 2 && *character < 0xF0) {
-        hits.wide &= ~(Vectors::Inert(Row(roles, character), bytes + window) >> (block - window));
-      }
-      hits.wide = LookUpLeads(roles, text, block, hits.wide, context_end);
+  // What comes before a chunk is not looked at, so `after_text` stands for any character.
+  Hits Run(bool after_text) {
+    uint64_t ascii = 0, with_leads = 0;
+    for (size_t i = count_; i-- > 0;) {
+      const Hits members = blocks_[i] = Vectors::Members(roles_, Block(i));
+      ascii |= members.ascii;
+      with_leads = 2 * with_leads + (members.wide != 0);
     }
-    state.blocks[i] = hits;
-    any = {any.ascii | hits.ascii, any.wide | hits.wide};
+    if (with_leads == 0) return {ascii, 0};
+    int leads = 0;
+    ForEachBit(with_leads, [&](size_t i) {
+      leads += __builtin_popcountll(leads_[i] = blocks_[i].wide);
+      blocks_[i].wide = low_[i] = 0;
+    });
+    DecodeLeads(SettleRows(with_leads, leads));
+
+    uint64_t wide = 0, with_followers = 0;
+    ForEachBit(with_leads, [&](size_t i) {
+      wide |= blocks_[i].wide;
+      with_followers |= blocks_[i].wide & ~low_[i];
+    });
+    if (with_followers == 0) return {ascii, wide};
+    bool carry = after_text;
+    size_t next = wide = 0;
+    ForEachBit(with_leads, [&](size_t i) {
+      carry &= i == std::exchange(next, i + 1);
+      wide |= blocks_[i].wide = HitsOf(low_[i], blocks_[i].wide, Vectors::Trails(Block(i)), carry);
+    });
+    return {ascii, wide};
   }
-  return any;
+
+ private:
+  // A character may end this far after its block.
+  static constexpr size_t kOverhang = 3;
+
+  const uint8_t* Block(size_t i) const {
+    return i < inner_ ? bytes_ + i * kBlockBytes : last_ + (i - inner_) * kBlockBytes;
+  }
+
+  // Takes the leads that it settles out of the blocks, and returns the blocks that still have some.
+  uint64_t SettleRows(uint64_t pending, [[maybe_unused]] int leads) {
+    if constexpr (Vectors::kHasRows) {
+      // A block of a row costs about as much as decoding two characters.
+      for (int chances = 2, cost;
+           chances > 0 && leads > (cost = 2 * __builtin_popcountll(pending));) {
+        const size_t i = chances == 2 ? __builtin_ctzll(pending) : 63 - __builtin_clzll(pending);
+        const uint8_t* const character = Block(i) + __builtin_ctzll(leads_[i]);
+        const int settled = *character < 0xF0 ? SettleRow(Row(roles_, character), pending) : 0;
+        leads -= settled;
+        chances -= settled < cost;
+      }
+    }
+    return pending;
+  }
+
+  // Returns the number of characters in the row.
+  int SettleRow(const Row& row, uint64_t& pending) {
+    int settled = 0;
+    ForEachBit(std::exchange(pending, 0), [&](size_t i) {
+      const RowMatch match = Vectors::Match(row, Block(i));
+      const uint64_t found = leads_[i] & match.inside;
+      low_[i] |= match.low & found;
+      blocks_[i].wide |= match.high & found;
+      settled += __builtin_popcountll(found);
+      pending |= uint64_t{(leads_[i] ^= found) != 0} << i;
+    });
+    return settled;
+  }
+
+  void DecodeLeads(uint64_t pending) {
+    ForEachBit(pending, [&](size_t i) {
+      const uint8_t* const block = Block(i);
+      uint64_t low = 0, high = 0;
+      ForEachBit(leads_[i], [&](size_t bit) {
+        const uint64_t role = static_cast<uint64_t>(roles_.Get(Decode(block + bit)));
+        low |= (role & 1) << bit;
+        high |= (role >> 1) << bit;
+      });
+      low_[i] |= low;
+      blocks_[i].wide |= high;
+    });
+  }
+
+  const Roles& roles_;
+  Hits* const blocks_;  // Until the last pass, `wide` has the high bits of the roles.
+  const uint8_t* const bytes_;
+  const size_t count_, inner_;  // The blocks after the inner ones are read from a padded copy.
+  uint8_t last_[2 * kBlockBytes + kOverhang];
+  uint64_t leads_[kChunkBlocks], low_[kChunkBlocks];
+};
+
+struct Scalar {
+  static constexpr bool kHasRows = false;
+
+  template <class Test>
+  static uint64_t Mask(const uint8_t* block, const Test& test) {
+    uint64_t mask = 0;
+    for (size_t at = kBlockBytes; at-- > 0;) mask = 2 * mask + test(block[at]);
+    return mask;
+  }
+
+  static Hits Members(const Roles& roles, const uint8_t* block) {
+    const uint64_t members = Mask(block, [&](unsigned byte) {
+      return (byte < 0x80 ? roles.ascii : roles.leads)[byte & 15] >> (byte >> 4 & 7) & 1;
+    });
+    const uint64_t wide = Mask(block, [](unsigned byte) { return byte >> 7; });
+    return {members & ~wide, members & wide};
+  }
+
+  static uint64_t Trails(const uint8_t* block) {
+    return Mask(block, [](unsigned byte) { return byte >> 6 == 2; });
+  }
+};
+
+Hits ScanScalar(ScanState& state, std::string_view text, size_t begin) {
+  return ChunkScan<Scalar>(state, text, begin).Run(begin != 0);
 }
 
-#endif
+// Byte i is 1 << i.
+[[maybe_unused]] constexpr uint64_t kBitOfNibble = 0x8040201008040201;
+
 #if defined(__aarch64__)
 
 struct Neon {
+  static constexpr bool kHasRows = true;
+
   static uint8x16_t Bits() { return vreinterpretq_u8_u64(vdupq_n_u64(kBitOfNibble)); }
 
   // A bit for each byte of test(0) to test(48).
@@ -147,20 +232,29 @@ struct Neon {
     return {members(roles.ascii, 0), members(roles.leads, 0x80)};
   }
 
-  static uint64_t Inert(const Row& row, const uint8_t* block) {
-    const uint8x16x2_t active = {vld1q_u8(row.active), vld1q_u8(row.active + 16)};
-    return Mask([&](int at) {
-      const uint8x16_t middle = vld1q_u8(block + at + row.middle);
-      const uint8x16_t last = vld1q_u8(block + at + row.middle + 1);
-      const uint8x16_t eight = vqtbl2q_u8(active, (middle & 3) << 3 | (last >> 3 & 7));
+  static uint64_t Trails(const uint8_t* block) {
+    return Mask([&](int at) { return vceqq_u8(vld1q_u8(block + at) >> 6, vdupq_n_u8(2)); });
+  }
+
+  static RowMatch Match(const Row& row, const uint8_t* block) {
+    const auto middle = [&](int at) { return vld1q_u8(block + at + row.middle); };
+    const auto look_up = [&](const uint8_t* bits) {
+      return Mask([&](int at) {
+        const uint8x16_t last = middle(at + 1);
+        return vtstq_u8(vqtbl1q_u8(vld1q_u8(bits), (middle(at) & 1) << 3 | (last >> 3 & 7)),
+                        vqtbl1q_u8(Bits(), last & 7));
+      });
+    };
+    const uint64_t inside = Mask([&](int at) {
       return vceqzq_u8(((vld1q_u8(block + at) & row.lead_mask) ^ row.lead) |
-                       ((middle & 0xFC) ^ row.prefix) | (eight & vqtbl1q_u8(Bits(), last & 7)));
+                       ((middle(at) & 0xFE) ^ row.prefix));
     });
+    return {inside, look_up(row.bits[0]), look_up(row.bits[1])};
   }
 };
 
 Hits ScanNeon(ScanState& state, std::string_view text, size_t begin) {
-  return ScanFiltered<Neon>(state, text, begin);
+  return ChunkScan<Neon>(state, text, begin).Run(begin != 0);
 }
 
 #elif defined(__x86_64__)
@@ -173,6 +267,8 @@ __m128i LoadSet(const uint8_t* set) {
 }
 
 struct Avx2 {
+  static constexpr bool kHasRows = true;
+
   RX_AVX2 static __m256i Load(const uint8_t* bytes) {
     return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(bytes));
   }
@@ -197,25 +293,30 @@ struct Avx2 {
     return found;
   }
 
-  RX_AVX2 static uint64_t Inert(const Row& row, const uint8_t* block) {
-    uint64_t inert = 0;
+  RX_AVX2 static uint64_t Trails(const uint8_t* block) {
+    return Equal(Load(block) & Splat(0xC0), Splat(0x80)) |
+           Equal(Load(block + 32) & Splat(0xC0), Splat(0x80)) << 32;
+  }
+
+  RX_AVX2 static RowMatch Match(const Row& row, const uint8_t* block) {
+    RowMatch match = {};
     for (int at = 0; at < 64; at += 32) {
       const __m256i middle = Load(block + at + row.middle),
-                    last = Load(block + at + row.middle + 1);
+                    last = Load(block + at + row.middle + 1), bit = Bit(last);
       const __m256i index =
           (_mm256_slli_epi16(middle, 3) & Splat(8)) | (_mm256_srli_epi16(last, 3) & Splat(7));
-      const __m256i eight = _mm256_blendv_epi8(
-          LookUp(row.active, index), LookUp(row.active + 16, index), _mm256_slli_epi16(middle, 6));
-      const __m256i objections = ((Load(block + at) & Splat(row.lead_mask)) ^ Splat(row.lead)) |
-                                 ((middle & Splat(0xFC)) ^ Splat(row.prefix)) | (eight & Bit(last));
-      inert |= Equal(objections, _mm256_setzero_si256()) << at;
+      match.low |= Equal(LookUp(row.bits[0], index) & bit, bit) << at;
+      match.high |= Equal(LookUp(row.bits[1], index) & bit, bit) << at;
+      const __m256i differences = ((Load(block + at) & Splat(row.lead_mask)) ^ Splat(row.lead)) |
+                                  ((middle & Splat(0xFE)) ^ Splat(row.prefix));
+      match.inside |= Equal(differences, _mm256_setzero_si256()) << at;
     }
-    return inert;
+    return match;
   }
 };
 
 RX_AVX2 [[gnu::flatten]] Hits ScanAvx2(ScanState& state, std::string_view text, size_t begin) {
-  return ScanFiltered<Avx2>(state, text, begin);
+  return ChunkScan<Avx2>(state, text, begin).Run(begin != 0);
 }
 
 // A constant in memory. GCC would otherwise broadcast it from a register in every block.
@@ -258,12 +359,10 @@ struct LastBlock {
   size_t left;
 };
 
-// As LookUpLeads, for all the characters at once: each page of roles is one permutation.
-// `carry` tells whether the last block ended in a character that is not inert.
+// Finds the hits among all the leads at once: each page of roles is one permutation.
 template <class Block>
 RX_AVX512 [[gnu::always_inline]] inline uint64_t LookUpPages(ScanState& state, Block block,
-                                                             __mmask64 leads,
-                                                             unsigned char& carry) {
+                                                             __mmask64 leads, bool& carry) {
   const Roles& roles = state.roles;
   const __m512i first = block.Load(0), second = block.Load(1), third = block.Load(2);
   const __mmask64 three = _mm512_cmpge_epu8_mask(first, Splat<0xE0>());
@@ -311,11 +410,7 @@ RX_AVX512 [[gnu::always_inline]] inline uint64_t LookUpPages(ScanState& state, B
   uint64_t high = _mm512_mask_test_epi8_mask(leads, packed, _mm512_add_epi8(low_bit, low_bit));
   // GCC would otherwise move these between mask and general registers several times.
   asm("" : "+r"(low), "+r"(high));
-  // Adding a lead's bit to itself carries through its trail bytes, into the next character.
-  const uint64_t trails = _mm512_cmplt_epi8_mask(first, Splat<0xC0>());
-  unsigned long long follows;
-  carry = _addcarry_u64(carry, low | high | trails, low | high, &follows);
-  return high & (low | follows);
+  return HitsOf(low, high, _mm512_cmplt_epi8_mask(first, Splat<0xC0>()), carry);
 }
 
 // The bytes in Roles::ascii and Roles::leads.
@@ -346,7 +441,7 @@ RX_AVX512 [[gnu::noinline]] Hits ScanBlocks(ScanState& state, std::string_view t
     with_leads = 2 * with_leads + (members.wide != 0);
   }
 
-  unsigned char carry = begin != 0;
+  bool carry = begin != 0;
   for (size_t next = 0; with_leads != 0; with_leads &= with_leads - 1) {
     const size_t i = __builtin_ctzll(with_leads);
     carry &= i == std::exchange(next, i + 1);
@@ -363,7 +458,7 @@ RX_AVX512 Hits ScanAvx512(ScanState& state, std::string_view text, size_t begin)
   if (text.size() > kBlockBytes) return ScanBlocks(state, text, begin);
   const LastBlock block = {text.data(), text.size()};
   Hits hits = Members(state.roles, block.Load(0));
-  unsigned char carry = 0;
+  bool carry = false;
   if (hits.wide != 0) hits.wide = LookUpPages(state, block, hits.wide, carry);
   return state.blocks[0] = hits;
 }
@@ -378,7 +473,10 @@ void Roles::Set(int32_t code_point, Role role) {
     if (role == Role::kAlways && code_point != 0) AddByte(ascii, code_point);
   } else if (role != Role::kInert) {
     packed[code_point / 4] |= static_cast<int>(role) << (code_point % 4 * 2);
-    if (code_point < 0x10000) active[code_point / 8] |= 1 << code_point % 8;
+    for (int i = 0; i < 2 && code_point < 0x10000; ++i) {
+      rows[code_point / 128][i][code_point % 128 / 8] |= (static_cast<int>(role) >> i & 1)
+                                                         << code_point % 8;
+    }
     AddByte(leads, LeadByte(code_point));
   }
 }

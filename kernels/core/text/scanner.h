@@ -38,8 +38,8 @@ struct Roles {
   alignas(64) uint8_t packed[kLimit / 4] = {};
   // The packed byte that fills each page, or kMixedPage.
   alignas(64) uint8_t pages[kLimit / kPageCodePoints] = {};
-  // A bit for each code point below U+10000 that is not inert.
-  alignas(32) uint8_t active[0x10000 / 8] = {};
+  // For each 128 code points below U+10000, the low bits of their roles and then the high bits.
+  alignas(64) uint8_t rows[512][2][16] = {};
   // Sets of bytes: bit (byte >> 4 & 7) of element (byte & 15).
   alignas(16) uint8_t ascii[16] = {};
   alignas(16) uint8_t leads[16] = {};  // Those that can start a character that is not inert.
