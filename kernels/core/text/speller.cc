@@ -1,6 +1,7 @@
 #include "kernels/core/text/speller.h"
 
 #include <algorithm>
+#include <array>
 
 #if defined(__x86_64__)
 // GCC 12 warns of the undefined vectors in its own intrinsics.
@@ -33,6 +34,81 @@ template <bool kWithOffsets>
 
 #if defined(__x86_64__)
 
+// Returns a bit for each of `count` lanes that would start a word. A word's end carries through
+// dropped characters to the next symbol, as in an addition.
+inline uint32_t FindFirsts(uint32_t dropped, uint32_t ending, unsigned count, Spelling& out) {
+  const uint32_t either = dropped | ending;
+  const uint32_t firsts = (either + ending + out.next_flag) ^ either ^ ending;
+  out.next_flag = firsts >> count & 1;
+  return firsts;
+}
+
+#define RX_SPELLER_AVX2 [[gnu::target(RX_AVX2_FEATURES)]]
+
+// For each set of eight lanes, their numbers in order, a byte each.
+constexpr auto kPackedLanes = [] {
+  std::array<uint64_t, 256> table = {};
+  for (int set = 0; set < 256; ++set) {
+    for (int lane = 7; lane >= 0; --lane) {
+      if (set >> lane & 1) table[set] = table[set] << 8 | lane;
+    }
+  }
+  return table;
+}();
+
+using Eight = int32_t __attribute__((vector_size(32)));
+
+RX_SPELLER_AVX2 inline Eight Widen(const void* bytes) {
+  return Eight(_mm256_cvtepu8_epi32(_mm_loadl_epi64(static_cast<const __m128i*>(bytes))));
+}
+
+RX_SPELLER_AVX2 inline uint32_t Signs(Eight lanes) { return _mm256_movemask_ps(__m256(lanes)); }
+
+// Spells eight bytes at a time, with each character in the lane of its first byte. It stops before
+// a character of four bytes, and before one that is ill-formed or has no plain entry.
+template <bool kWithOffsets>
+RX_SPELLER_AVX2 [[gnu::flatten]] size_t AppendAvx2(const Entry* table, std::string_view text,
+                                                   size_t at, Spelling& spelling) {
+  constexpr Eight kLanes = {0, 1, 2, 3, 4, 5, 6, 7};
+  Spelling out = spelling;
+  while (at + 10 <= text.size()) {
+    Eight c = Widen(&text[at]), lengths = Eight{} + 1;
+    uint32_t trails = 0;
+    if (const uint32_t wide = Signs(c << 24); wide != 0) {
+      const Eight two = c > 0xBF, three = c > 0xDF;
+      const Eight second = Widen(&text[at + 1]) ^ 0x80, third = Widen(&text[at + 2]) ^ 0x80;
+      const Eight start = (c & 31) << 6 | second;
+      c = three ? start << 6 | third : two ? start : c;
+      const Eight faults = (63 - ((second & two) | (third & three))) | (0xFFFF - c) |
+                           (c - (two & 0x80) - (three & 0x780));
+      trails = Signs(two) << 1 | Signs(three) << 2;
+      if (Signs(faults) != 0 || (wide & ~Signs(two)) != (trails & 255)) break;
+      lengths -= two + three;
+    }
+    const Eight entries =
+        Eight(_mm256_i32gather_epi32(reinterpret_cast<const int*>(table), __m256i(c), 4));
+    if ((Signs(entries) & ~trails) != 0) break;
+
+    static_assert(Alphabet::kDropped == 1u << 30 && Alphabet::kEndsWord == 1u << 29);
+    const uint32_t dropped = (Signs(entries << 1) | trails) & 255, kept = dropped ^ 255;
+    const int32_t firsts = FindFirsts(dropped, Signs(entries << 2) & ~trails, 8, out);
+    const __m256i order = __m256i(Widen(&kPackedLanes[kept]));
+    const auto store = [&](uint32_t* array, Eight lanes) __attribute__((target(RX_AVX2_FEATURES))) {
+      _mm256_storeu_si256(reinterpret_cast<__m256i*>(array + out.size),
+                          _mm256_permutevar8x32_epi32(__m256i(lanes), order));
+    };
+    store(out.symbols, (entries & Alphabet::kSymbolMask) | (firsts >> kLanes & kStartsWord));
+    if constexpr (kWithOffsets) {
+      store(out.starts, kLanes + static_cast<int32_t>(at));
+      store(out.ends, kLanes + lengths + static_cast<int32_t>(at));
+    }
+    out.size += __builtin_popcount(kept);
+    at += 8 + __builtin_popcount(trails >> 8);
+  }
+  spelling = out;
+  return at;
+}
+
 #define RX_SPELLER_AVX512 [[gnu::target(RX_AVX512_FEATURES)]]
 
 // Up to 16 characters, one in each lane.
@@ -54,11 +130,9 @@ RX_SPELLER_AVX512 inline void StoreLanes(uint32_t* out, __mmask16 kept, __m512i 
 template <bool kWithOffsets>
 RX_SPELLER_AVX512 inline void PutGroup(const Group& group, size_t origin, Spelling& out) {
   const auto& [entries, starts, ends, count] = group;
-  // A word's end carries through dropped characters to the next symbol, as in an addition.
   const uint32_t dropped = _mm512_test_epi32_mask(entries, _mm512_set1_epi32(Alphabet::kDropped));
   const uint32_t ending = _mm512_test_epi32_mask(entries, _mm512_set1_epi32(Alphabet::kEndsWord));
-  const uint32_t either = dropped | ending;
-  const uint32_t firsts = (either + ending + out.next_flag) ^ either ^ ending;
+  const uint32_t firsts = FindFirsts(dropped, ending, count, out);
   const uint32_t kept = _bzhi_u32(~dropped, count);
   const __m512i letters = entries & _mm512_set1_epi32(Alphabet::kSymbolMask);
   StoreLanes(out.symbols + out.size, kept,
@@ -68,7 +142,6 @@ RX_SPELLER_AVX512 inline void PutGroup(const Group& group, size_t origin, Spelli
     StoreLanes(out.ends + out.size, kept, _mm512_add_epi32(ends, _mm512_set1_epi32(origin)));
   }
   out.size += __builtin_popcount(kept);
-  out.next_flag = firsts >> count & 1;
 }
 
 // Permutations look ASCII up several times as fast as a gather.
@@ -155,6 +228,7 @@ RX_SPELLER_AVX512 [[gnu::flatten]] size_t AppendAvx512(const Entry* table, std::
   return at;
 }
 
+#undef RX_SPELLER_AVX2
 #undef RX_SPELLER_AVX512
 #endif
 
@@ -167,8 +241,10 @@ void Speller::Append(std::string_view text, size_t begin, Spelling& spelling) {
   for (size_t at = begin; at < text.size();) {
     size_t stop = text.size();
 #if defined(__x86_64__)
-    if (isa_ == Isa::kAvx512) {
-      at = AppendAvx512<kWithOffsets>(alphabet_.table(), text, at, spelling);
+    if (isa_ != Isa::kScalar) {
+      const auto append =
+          isa_ == Isa::kAvx2 ? AppendAvx2<kWithOffsets> : AppendAvx512<kWithOffsets>;
+      at = append(alphabet_.table(), text, at, spelling);
       // What stopped the vectors tends to come again soon, as Hangul does when it is decomposed.
       stop = std::min(stop, at + 128);
     }
