@@ -80,6 +80,15 @@ RAGGED = [
     Target("Reducing several axes", "ragged/reduce_.* on axes .*", _STOCK, 10, tags=_MILLIONS),
     Target("Reducing an outer axis", "ragged/reduce_.* on axis .*", _STOCK, 5, tags=_MILLIONS),
     Target("Extremes and `unique` on long rows, `take_along_axis` at rank 3", _HARD, None, 2),
+    Target(
+        "`tile`, `concat` on strings",
+        "ragged/(tile|concat)/strings/eager",
+        "allocation",
+        1.2,
+        "at most",
+        inverse=True,
+    ),
+    Target("`unique` on strings", "ragged/unique/strings/eager", "Polars", 1),
     Target("From plain lists", "ragged/.*/lists", None, 1),
     Target("`pack`", "ragged/pack( ids)?/.*", None, 5, tags=_MILLIONS),
     Target(

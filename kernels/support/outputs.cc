@@ -6,6 +6,7 @@
 #include <new>
 
 #include "kernels/core/ragged/rows.h"
+#include "kernels/support/string_writer.h"
 
 namespace ragged_ext {
 namespace {
@@ -75,11 +76,13 @@ void CopiedValues::Finish() {
       call_.MarkAllInline(tensor_);
     } else {
       ForEachStringBlock(call_, tensor_, [](absl::Span<tf::tstring> strings) {
-        for (tf::tstring& text : strings) {
-          if (text.type() == tf::tstring::SMALL) continue;
-          const absl::string_view borrowed = text;
-          new (&text) tf::tstring(borrowed);
+        text::StringWriter writer;
+        for (tf::tstring& string : strings) {
+          if (string.type() == tf::tstring::SMALL) continue;
+          const std::string_view borrowed = text::View(string);
+          writer.Write(*new (&string) tf::tstring, borrowed, 0);
         }
+        writer.Flush();
       });
     }
   }

@@ -15,7 +15,7 @@ namespace ragged_ext {
 void WriteSplits(Call& call, int index, const Splits& splits);
 
 // An output into which the core copies elements bit for bit. Strings are copied so too, which is
-// all that short ones need, and Finish then gives the long ones memory of their own.
+// all that short ones need, and Finish then gives the long ones memory apart from the inputs.
 class CopiedValues {
  public:
   CopiedValues(Call& call, int index, const Dims& dims)
