@@ -360,6 +360,15 @@ void ReduceRowVectors(Context& context, const ReduceRow<Tree, Source, Finish>& a
       const int count = Min<int64_t>(64, to.row - row);
       uint64_t undone = 0;
       int i = 0;
+      if (vectors == 0 && count == 64 && rows.data) {
+        // Where nearly all rows are empty, only the others are reduced.
+        if (const uint64_t filled = FilledRows(rows.data + row); CountBits(filled) <= 12) {
+          using T = typename Source::Type;
+          const Vec<SignedLike<T>, Tree::N> lengths{};
+          for (undone = filled; i < 64; i += Tree::N)
+            finish.template Write<Tree::N>(row + i, lengths, row + i, Vec<T, Tree::N>{}, Tree::N);
+        }
+      }
       for (; i + Tree::N <= count; i += Tree::N) {
         undone |=
             uint64_t{vectors == 0 ? ReduceTinyRows<Tree>(rows, row + i, source, finish)
