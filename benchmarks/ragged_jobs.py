@@ -168,7 +168,7 @@ def jobs(inputs: Inputs) -> dict[str, Job]:
         ),
         "pack ids": Job(
             ("ids",),
-            lambda x: tuple(rx.pack(x, 32, start=1, end=2)),
+            lambda x: tuple(rx.pack([x], 32, start=1, end=2)),
             stock_pack,
             others={"TF Text": _text_pack},
             takes=lambda shape: shape.plain and _floats(shape) and shape.rows <= 200_000,
