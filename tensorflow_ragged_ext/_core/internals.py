@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 from tensorflow.python.autograph.impl import api as autograph
 from tensorflow.python.eager import context, forwardprop_util, record, tape
@@ -71,7 +72,7 @@ def with_splits(partition: Partition, row_splits: tf.Tensor) -> Partition:
 def row_limits(partition: Partition) -> tf.Tensor:
     """As its method, without the cost of Python's slicing."""
     if thread_state.is_eager:
-        return gen_array_ops._slice(partition._row_splits, [1], [-1])
+        return gen_array_ops._slice(partition._row_splits, np.array([1]), np.array([-1]))
     return partition.row_limits()
 
 

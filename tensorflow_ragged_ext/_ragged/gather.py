@@ -15,7 +15,7 @@ from tensorflow_ragged_ext._core.internals import (
     unpack,
 )
 from tensorflow_ragged_ext._core.library import ops
-from tensorflow_ragged_ext._core.portable import lowering
+from tensorflow_ragged_ext._core.portable import lowering, under_xla
 from tensorflow_ragged_ext._core.segments import along
 from tensorflow_ragged_ext._core.sizes import (
     chain,
@@ -27,6 +27,7 @@ from tensorflow_ragged_ext._core.sizes import (
     zeros,
 )
 from tensorflow_ragged_ext._core.stock import clipped, gather_or, require
+from tensorflow_ragged_ext._core.stock import gather as gather_flat
 from tensorflow_ragged_ext._ragged.align import align
 from tensorflow_ragged_ext._ragged.items import Columns, Items, take_items
 from tensorflow_ragged_ext._ragged.rows import checked
@@ -245,8 +246,13 @@ def _lower_locate(
     start, length = 0, rows.items
     if row_numbers:
         row = tf.cast(row_numbers[0], tf.int32)
+        # Only XLA gets here after an index that was outside, for which -1 stands.
         start, length = (
-            gather_or(each, row, row >= 0, tf.constant(0)) for each in (rows.starts, rows.lengths)
+            gather_or(each, row, row >= 0, tf.constant(0))
+            if under_xla()
+            else gather_flat(each, row)
+            for each in (rows.starts, rows.lengths)
         )
     is_inside = (index >= 0) & (index < length)
-    return require(is_inside, "an index is outside its row", tf.where(is_inside, start + index, -1))
+    found = tf.where(is_inside, start + index, -1) if under_xla() else start + index
+    return require(is_inside, "an index is outside its row", found)
