@@ -6,7 +6,7 @@ kernel, so the fields are read and written directly. A build fits one TensorFlow
 
 from collections.abc import Callable, Hashable
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import tensorflow as tf
@@ -21,7 +21,7 @@ from tensorflow.python.ops import gen_array_ops
 
 __all__ = ["eager_mode", "register_read_only_resource_op"]
 
-Partition = tf.experimental.RowPartition
+Partition: TypeAlias = tf.experimental.RowPartition  # noqa: UP040 - its methods are called.
 _Ragged = tf.RaggedTensor
 LOCAL_CPU = "/job:localhost/replica:0/task:0/device:CPU:0"
 _new = object.__new__

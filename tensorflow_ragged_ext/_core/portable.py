@@ -96,7 +96,9 @@ def no_lowering(*names: str, reason: str) -> None:
 def refusal(reason: str, function: str = "") -> NotLowerableError:
     """The error to raise. Inside a lowering, the function's name is known."""
     goal = "be compiled by XLA" if under_xla() else "be made portable"
-    return NotLowerableError(f"{function or caller.get()} cannot {goal}: {reason}")
+    message = f"{function or caller.get()} cannot {goal}: {reason}"
+    error: NotLowerableError = NotLowerableError(message)
+    return error
 
 
 @contextlib.contextmanager

@@ -205,7 +205,7 @@ class EqualRows(Rows):
         self._is_short = type(length) is int and 0 < length <= SHORT
 
     @cached_property
-    def splits(self) -> tf.Tensor:  # type: ignore[override]
+    def splits(self) -> tf.Tensor:
         return tf.range(self.count + 1) * self.length
 
     @cached_property

@@ -314,8 +314,8 @@ def _lower_pack(
     source = tf.concat(tf.nest.flatten([values, specials]), 0)
     sizes = [*map(count_of, values), *(count_of(*given) if given else 0 for given in specials)]
     firsts = [*accumulate(sizes, initial=0)]
-    start, separator, end, _ = zip(firsts[-5:], sizes[-4:], strict=False)
-    needed = start[1] + separator[1] * (len(values) - 1) + end[1]
+    opening, between, closing, _ = zip(firsts[-5:], sizes[-4:], strict=False)
+    needed = opening[1] + between[1] * (len(values) - 1) + closing[1]
     kept = [rows.lengths for rows in segments]
     if to_longest:
         length = result_size(
@@ -327,12 +327,12 @@ def _lower_pack(
             length >= needed, "length is too short for the special values", length - needed
         )
         kept = _kept_lengths(kept, room, waterfall)
-    pieces = [(*start, 0)]
+    pieces = [(*opening, 0)]
     for i, rows in enumerate(segments):
         first = rows.limits - kept[i] if truncate_left else rows.starts
         pieces += [
             (firsts[i] + first, kept[i], i),
-            (*(separator if i + 1 < len(values) else end), i),
+            (*(between if i + 1 < len(values) else closing), i),
         ]
     pieces.insert(0 if pad_left else len(pieces), (firsts[-2], length - needed - sum(kept), 0))
     origins, lengths, labels = zip(

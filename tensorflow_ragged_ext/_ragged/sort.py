@@ -240,6 +240,6 @@ def _lower_argsort(
 
 
 @lowering("top_k")
-def _lower_top_k(values: tf.Tensor, splits: tf.Tensor, k: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+def _lower_top_k(values: tf.Tensor, splits: tf.Tensor, k: tf.Tensor) -> Any:
     k = require(k >= 0, "k must not be negative", k)
     return ops.slice(_lower_argsort(values, [splits], 0, True), splits, 0, k, "top_k")
