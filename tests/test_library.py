@@ -45,9 +45,8 @@ def test_empty_file(tmp_path):
 
 def test_source_folder_that_was_never_built(tmp_path):
     package = Path(library.__file__).parents[1]
-    shutil.copytree(package, tmp_path / "unbuilt", ignore=shutil.ignore_patterns("*.so"))
-    (tmp_path / "unbuilt" / "__init__.py").write_text("")
-    command = [sys.executable, "-c", "import unbuilt._core.library"]
+    shutil.copytree(package, tmp_path / package.name, ignore=shutil.ignore_patterns("*.so"))
+    command = [sys.executable, "-c", f"import {package.name}"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert "no compiled library. Run scripts/setup" in result.stderr
 
