@@ -3,6 +3,7 @@
 import doctest
 import functools
 import inspect
+import operator
 import pickle
 import subprocess
 import sys
@@ -210,3 +211,11 @@ def test_functions_keep_their_signatures_and_can_be_pickled():
     assert [*inspect.signature(rx.sort).parameters] == ["values", "axis", "direction", "name"]
     assert pickle.loads(pickle.dumps(rx.sort)) is rx.sort
     assert pickle.loads(pickle.dumps(TOKENIZER.tokenize))(["Straße"]).to_list() == [[1, 2]]
+
+
+def test_an_operator_as_fn_is_saved(tmp_path):
+    scores = keras.Input([None], ragged=True)
+    centred = rx.map_values(operator.sub, scores, rx.reduce_mean(scores, 1, keepdims=True))
+    keras.Model(scores, centred).save(tmp_path / "model.keras")
+    loaded = keras.saving.load_model(tmp_path / "model.keras")
+    assert loaded(tf.ragged.constant([[], [1.0, 3.0]])).to_list() == [[], [-1, 1]]

@@ -116,6 +116,25 @@ def test_tflite_takes_batches_of_any_size(model, lite):
         assert_same_outputs(run(**plain), model(inputs))
 
 
+def in_tflite(function, rows, folder):
+    scores = keras.Input([None], ragged=True, name="x")
+    rx.export_saved_model(keras.Model(scores, function(scores)), folder, portable=True)
+    lite = tf.lite.TFLiteConverter.from_saved_model(str(folder)).convert()
+    run = tf.lite.Interpreter(model_content=lite).get_signature_runner("serving_default")
+    splits = np.cumsum([0, *map(len, rows)])
+    return run(x_values=np.float32([x for row in rows for x in row]), x_row_splits=splits)
+
+
+def test_tflite_finds_extremes_that_are_not_finite(tmp_path):
+    def extremes(x):
+        return {"max": rx.reduce_max(x, 1), "min": rx.reduce_min(x, 1), "at": rx.argmax(x, 1)}
+
+    found = in_tflite(extremes, [[-np.inf], [np.inf], [1, np.nan], [-np.inf, 2]], tmp_path)
+    np.testing.assert_array_equal(found["max"], [-np.inf, np.inf, np.nan, 2])
+    np.testing.assert_array_equal(found["min"], [-np.inf, np.inf, np.nan, -np.inf])
+    assert found["at"].tolist() == [0, 0, 1, 1]
+
+
 @pytest.mark.parametrize(
     "damage",
     [

@@ -117,12 +117,12 @@ class Rows:
         if not values.dtype.is_floating:
             return found
         # The stock op may pass over NaNs, and starts from a finite number.
-        worst = tf.constant(float("-inf" if largest else "inf"), values.dtype)
-        kinds = tf.cast(tf.not_equal(values, worst), tf.int32)
-        kinds += tf.cast(tf.not_equal(values, values), tf.int32)
+        is_reached = values >= values.dtype.min if largest else values <= values.dtype.max
+        kinds = tf.cast(is_reached, tf.int32) + 2 * tf.cast(tf.not_equal(values, values), tf.int32)
         kind = tf.math.unsorted_segment_max(kinds, self.ids, self.count)
-        odd = tf.where(kind > 1, tf.constant(float("nan"), values.dtype), worst)
-        return tf.where(tf.equal(kind, 1), found, odd)
+        # -inf for kind 0 and NaN for 2. TFLite's converter would make an infinite constant finite.
+        odd = tf.math.log(-tf.cast(kind, values.dtype))
+        return tf.where(tf.equal(kind, 1), found, odd if largest else -odd)
 
     def scan(self, values: tf.Tensor, exclusive: bool = False) -> tf.Tensor:
         """Running sums. Only for integers is it exact to subtract what earlier rows have added."""

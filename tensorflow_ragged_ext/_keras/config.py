@@ -6,6 +6,7 @@ strings nor TensorFlow's functions.
 
 import dataclasses
 import functools
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -74,12 +75,18 @@ def _tagged(kind: str, **parts: Any) -> dict[str, Any]:
 @functools.cache
 def _tensorflow_functions() -> dict[str, Any]:
     """Those that a file may name. Other modules have functions that write files or run code."""
-    return {"identity": tf.identity, "where": tf.where} | {
-        f"{module}.{name}": member
-        for module in ("math", "nn", "strings", "bitwise")
-        for name, member in vars(getattr(tf, module)).items()
-        if callable(member) and not name.startswith("_")
-    }
+    operators = ("add", "sub", "mul", "truediv", "lt", "le", "gt", "ge", "eq", "ne")
+    named = {f"operator.{name}": getattr(operator, name) for name in operators}
+    return (
+        named
+        | {"identity": tf.identity, "where": tf.where}
+        | {
+            f"{module}.{name}": member
+            for module in ("math", "nn", "strings", "bitwise")
+            for name, member in vars(getattr(tf, module)).items()
+            if callable(member) and not name.startswith("_")
+        }
+    )
 
 
 def _array(value: Any, dtype: str, shape: list[int] | None = None) -> Any:

@@ -67,13 +67,24 @@ def attention_pool(
         scale = convert(function, "scale", scale, queries.dtype)
         if scale.shape.rank != 0:
             raise ValueError(f"{function}: scale must be a scalar, but has shape {scale.shape}")
-        # The queries carry it, so that it gets a gradient.
-        wide = widened(queries)
-        queries = cast(wide * cast(scale, wide.dtype), queries.dtype)
-        scales = [tf.constant(1, tf.float64)]
+        if not (scale.dtype.is_floating or scale.dtype.is_integer):
+            raise TypeError(f"{function}: scale must be a real number, not {scale.dtype.name}")
+        queries, size = _carrying(queries, scale)
+        scales = [size]
     splits = partitions[-1].row_splits()
     pooled = ops.attention_pool(keys, splits, queries, flat_values, scales, name=name)[0]
     return repack(pooled, partitions[:-1])
+
+
+def _carrying(queries: tf.Tensor, scale: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Queries that carry the scale, so that it gets a gradient, and the factor that is left."""
+    wide = widened(queries)
+    scale = cast(scale, wide.dtype)
+    if wide is queries:
+        return queries * scale, tf.constant(1, tf.float64)
+    # Half types would round or overflow, so they carry only its sign.
+    size = tf.stop_gradient(tf.where(tf.equal(scale, 0), 1.0, tf.abs(scale)))
+    return cast(wide * (scale / size), queries.dtype), cast(size, tf.float64)
 
 
 def _in_steps(

@@ -150,6 +150,11 @@ def flat_by_row(
     """Flattens the dimensions that count the innermost rows."""
     if len(partitions) == 1 and isinstance(tensor, tf.Tensor):
         return tensor
+    if len(partitions) == 1:
+        raise ValueError(
+            f"{function}: {name} must have one vector for each row, "
+            f"but is ragged with shape {tensor.shape}"
+        )
     named = {"the rows of the items": rows_of(partitions), name: tensor}
     return align(function, named, len(partitions) - 1)[0][1]
 

@@ -13,11 +13,11 @@ namespace ragged_ext::testing {
 template <class T>
 bool AreClose(const Record& a, const Record& b, double absolute, double relative) {
   for (size_t i = 0; i < a.bytes.size(); i += sizeof(T)) {
-    T x, y;
-    std::memcpy(&x, &a.bytes[i], sizeof(T));
-    std::memcpy(&y, &b.bytes[i], sizeof(T));
-    if (sizeof(T) == 2 && (x == 0 || x == 0x8000) && (y == 0 || y == 0x8000)) continue;
-    if (!(std::abs(double(x) - y) <= absolute + relative * std::abs(double(y)))) return false;
+    T pair[2];
+    std::memcpy(&pair[0], &a.bytes[i], sizeof(T));
+    std::memcpy(&pair[1], &b.bytes[i], sizeof(T));
+    const double x = RX_TARGET::Load<1>(&pair[0]), y = RX_TARGET::Load<1>(&pair[1]);
+    if (x != y && !(std::abs(x - y) <= absolute + relative * std::abs(y))) return false;
   }
   return true;
 }
@@ -27,7 +27,9 @@ inline bool Agree(const Record& a, const Record& b, const TypeInfo& type, bool e
   if (exactly || !a.rounded || a.bytes.size() != b.bytes.size()) return false;
   if (type.dtype == DType::kFloat) return AreClose<float>(a, b, 2e-7, 2e-5);
   if (type.dtype == DType::kDouble) return AreClose<double>(a, b, 1e-15, 1e-12);
-  return AreClose<uint16_t>(a, b, 1, 0);
+  // Half types are summed in float32, and may then round the other way.
+  if (type.dtype == DType::kHalf) return AreClose<RX_TARGET::Half>(a, b, 2e-7, 0x1p-10);
+  return AreClose<RX_TARGET::BFloat16>(a, b, 2e-7, 0x1p-7);
 }
 
 struct RowShape {

@@ -108,3 +108,27 @@ def test_a_batch_of_empty_rows():
 def test_errors(arguments, error, message):
     with pytest.raises(error, match=f"attention_pool: .*{message}"):
         rx.attention_pool(*arguments)
+
+
+@pytest.mark.parametrize("number", [100.0, -100.0, 0.0])
+def test_a_variable_scale_does_not_overflow_half_queries(number):
+    keys = tf.RaggedTensor.from_row_lengths(np.float16([[1e-3, 1], [1e-3, 1.01]]), [2])
+    found = []
+    for dtype in (tf.float16, tf.float64):
+        scale = tf.Variable(number)
+        with tf.GradientTape() as tape:
+            queries = tf.constant([[1000, 1]], dtype)
+            pooled = rx.attention_pool(queries, tf.cast(keys, dtype), [[[0.0], [1.0]]], scale)
+        found.append([pooled[0, 0], tape.gradient(pooled, scale)])
+    half, exact = np.float64(found)
+    np.testing.assert_allclose(half[0], exact[0], 1e-3)
+    # The gradient starts from the rounded result, whose error this query multiplies by 1000.
+    np.testing.assert_allclose(half[1], exact[1], 0.2)
+
+
+def test_operands_of_the_wrong_kind():
+    keys = tf.ragged.constant([[[1.0]], []], ragged_rank=1)
+    with pytest.raises(ValueError, match="queries must have one vector for each row"):
+        rx.attention_pool(keys, keys)
+    with pytest.raises(TypeError, match="scale must be a real number, not string"):
+        rx.attention_pool([[1.0], [1.0]], keys, scale="a")
