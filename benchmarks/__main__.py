@@ -31,13 +31,13 @@ def main() -> None:
     options = parser.parse_args()
     options.results.parent.mkdir(parents=True, exist_ok=True)
 
-    passes = [(options.only, options.threads)]
+    passes = [(options.only or "", options.threads, memory) for memory in (False, True)]
     if options.only is None:
         options.results.write_text("")
-        passes = [("", 0), (ON_ONE_THREAD, 1)]
-    for only, threads in passes:
+        passes.append((ON_ONE_THREAD, 1, False))
+    for arguments in passes:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            pool.submit(runner.run, only, threads, options).result()
+            pool.submit(runner.run, *arguments, options).result()
     measured = results.read(options.results)
     print(report.against_targets([r for r in measured if re.search(options.only or "", r.title)]))
     if options.only is None:

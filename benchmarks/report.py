@@ -121,7 +121,7 @@ def _draw(results: list[Result], path: Path) -> None:
         "Ragged ops, a million values and up": "millions",
         "Text, paragraphs in each script": "paragraphs",
     }
-    chart = figure.Figure(figsize=(11, 6), layout="constrained")
+    chart = figure.Figure(figsize=(11, 11), layout="constrained")
     for axes, (title, tag) in zip(chart.subplots(1, 2), panels.items(), strict=True):
         groups: dict[str, list[float]] = {}
         for result in results:

@@ -12,16 +12,23 @@ from benchmarks import results
 SUITES = ("ragged", "portable", "attention", "text", "jobs", "wordpiece", "pipelines", "scaling")
 
 
-def run(only: str, threads: int, options: argparse.Namespace) -> None:
-    """Needs a new process: the libraries read their thread counts once."""
+def run(only: str, threads: int, memory: bool, options: argparse.Namespace) -> None:
+    """Needs a new process: the libraries read their settings once."""
+    if memory:
+        # Only this allocator reports its peak, and it is not the default on every CPU.
+        os.environ["TF_CPU_ALLOCATOR_USE_BFC"] = "1"
     if threads:
         os.environ["POLARS_MAX_THREADS"] = os.environ["TF_NUM_INTRAOP_THREADS"] = str(threads)
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
     from benchmarks.harness import OURS, measure
 
-    for suite in SUITES:
+    for suite in ["scaling"] if memory else SUITES:
         module = importlib.import_module(f"benchmarks.{suite}")
-        cases = [case for case in module.cases(options.data) if re.search(only, case.title)]
+        cases = [
+            case
+            for case in module.cases(options.data)
+            if re.search(only, case.title) and (case.input == "memory") == memory
+        ]
         with tqdm(total=len(cases), desc=suite, disable=None if cases else True) as progress:
             while cases:
                 case = cases.pop(0)  # Frees its inputs once they are used.
