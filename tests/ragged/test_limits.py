@@ -36,8 +36,8 @@ def test_damaged_arguments_get_errors():
 
 @pytest.mark.parametrize("isa", ["scalar", "avx2"])
 def test_other_instruction_sets(isa):
-    if isa == "avx2" and "avx2" not in Path("/proc/cpuinfo").read_text():
-        pytest.skip("this CPU has no AVX2")
+    if isa == "avx2" and "avx512_vbmi2" not in Path("/proc/cpuinfo").read_text():
+        pytest.skip("on this CPU, AVX2 is missing or is what the other tests use")
     files = [f"ragged/test_{family}.py" for family in FAMILIES if family not in ("rows", "spread")]
     result = python(
         "pytest",
