@@ -20,17 +20,18 @@ _DEFAULT_ARCHITECTURES = (75, 80, 90)
 _OLDEST_DRIVERS = {11: 450, 12: 525, 13: 580}
 _NO_CUDA = {"nvcc": "", "nvcc_flags": "", "cuda_runtime": ""}
 
+# It is not imported, which fails until pip has installed NUMPY_REQUIREMENT after the build.
 _DESCRIBE_TENSORFLOW = """
-import importlib.metadata, importlib.util, json
-if importlib.util.find_spec("tensorflow"):
-    import tensorflow as tf
+import importlib.metadata, importlib.util, json, os
+if spec := importlib.util.find_spec("tensorflow"):
     cpu_only = any(importlib.metadata.distributions(name="tensorflow_cpu"))
+    name, folder = "tensorflow-cpu" if cpu_only else "tensorflow", os.path.dirname(spec.origin)
     print(json.dumps({
-        "distribution": "tensorflow-cpu" if cpu_only else "tensorflow",
-        "version": ".".join(tf.__version__.split(".")[:2]),
-        "include": tf.sysconfig.get_include(),
-        "library": tf.sysconfig.get_lib() + "/libtensorflow_framework.so.2",
-        "defines": " ".join(f[2:] for f in tf.sysconfig.get_compile_flags() if f[:2] == "-D"),
+        "distribution": name,
+        "version": ".".join(importlib.metadata.version(name).split(".")[:2]),
+        "include": folder + "/include",
+        "library": folder + "/libtensorflow_framework.so.2",
+        "defines": "_GLIBCXX_USE_CXX11_ABI=1 EIGEN_MAX_ALIGN_BYTES=64",
     }))
 """
 

@@ -142,3 +142,19 @@ def test_tensorflow_is_fetched_for_the_build_only_when_absent(monkeypatch):
     assert probe.TENSORFLOW_REQUIREMENT in Provider().get_requires_for_dynamic_metadata({})
     with pytest.raises(SystemExit, match="pip install 'tensorflow"):
         Provider().dynamic_metadata({}, {})
+
+
+def test_the_settings_are_tensorflows_own():
+    found = probe.require_tensorflow()
+    flags = {f"-I{found['include']}", *(f"-D{each}" for each in found["defines"].split())}
+    assert flags == {flag for flag in tf.sysconfig.get_compile_flags() if flag[:2] in ("-I", "-D")}
+    assert Path(found["library"]).parent.samefile(tf.sysconfig.get_lib())
+
+
+def test_a_tensorflow_that_cannot_be_imported_yet_is_found(tmp_path):
+    (tmp_path / "numpy.py").write_text("raise ImportError")
+    environment = os.environ | {"RAGGED_EXT_CUDA": ""}
+    printed = subprocess.check_output(
+        [sys.executable, probe.__file__], cwd=tmp_path, env=environment
+    )
+    assert json.loads(printed)["tensorflow_version"] == probe.TENSORFLOW
